@@ -1,0 +1,4 @@
+//! What a type means.
+
+mod dialect;
+pub use dialect::Dialect;

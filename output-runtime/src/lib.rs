@@ -1,0 +1,3 @@
+//! The agent loop and the providers that it runs on.
+
+pub mod provider;

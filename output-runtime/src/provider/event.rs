@@ -1,0 +1,81 @@
+use std::iter::Sum;
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
+
+use super::ToolCall;
+
+/// One step of a reply.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// More of the visible text. Thinking is not part of it.
+    Text(String),
+    /// A whole tool call.
+    Call(ToolCall),
+    /// The reply is over. A stream that ends without this has failed.
+    Finish(Finish),
+}
+
+/// How a reply ended, and what it cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finish {
+    /// Why the model stopped.
+    pub stop: Stop,
+    /// The tokens that the reply used.
+    pub usage: Usage,
+}
+
+impl Finish {
+    /// A finish with this reason and cost.
+    pub fn new(stop: Stop, usage: Usage) -> Self {
+        Self { stop, usage }
+    }
+}
+
+/// Why a model stopped writing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stop {
+    /// It finished its text or its tool calls.
+    Done,
+    /// It ran into a limit, named so as to follow "cut off by": `the limit of 512 tokens`.
+    CutOff(String),
+    /// It, or a filter, declined to answer, for this reason.
+    Refused(String),
+}
+
+/// Token counts, with the same meaning on every provider.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    /// All prompt tokens, cached ones included.
+    pub input: u64,
+    /// The part of `input` that came from a cache.
+    pub cached: u64,
+    /// All generated tokens, thinking included.
+    pub output: u64,
+    /// The part of `output` spent on thinking.
+    pub thinking: u64,
+}
+
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(other.input),
+            cached: self.cached.saturating_add(other.cached),
+            output: self.output.saturating_add(other.output),
+            thinking: self.thinking.saturating_add(other.thinking),
+        }
+    }
+}
+
+impl Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(usages: I) -> Self {
+        usages.fold(Self::default(), Self::add)
+    }
+}

@@ -1,0 +1,95 @@
+use serde::{Deserialize, Serialize};
+
+/// One entry of a conversation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Message {
+    /// The caller's input, or a correction.
+    User(UserTurn),
+    /// What the model wrote.
+    Assistant(AssistantTurn),
+    /// The results of the calls in the message before, one for each call and in their order.
+    Results(Vec<ToolResult>),
+}
+
+impl Message {
+    /// A message from the caller.
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::User(UserTurn::from(text.into()))
+    }
+
+    /// A message in the model's voice.
+    pub fn assistant(text: impl Into<String>) -> Self {
+        Self::Assistant(AssistantTurn { text: text.into(), ..AssistantTurn::default() })
+    }
+
+    /// The message's text. Tool results have none of their own.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::User(turn) => &turn.text,
+            Self::Assistant(turn) => &turn.text,
+            Self::Results(_) => "",
+        }
+    }
+}
+
+/// What the caller says. Any string converts into one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct UserTurn {
+    /// The text, which is never read as markup or control tokens.
+    pub text: String,
+}
+
+impl From<String> for UserTurn {
+    fn from(text: String) -> Self {
+        Self { text }
+    }
+}
+
+impl From<&str> for UserTurn {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<&String> for UserTurn {
+    fn from(text: &String) -> Self {
+        text.clone().into()
+    }
+}
+
+/// What the model said in one reply.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AssistantTurn {
+    /// The visible text.
+    pub text: String,
+    /// The tools that it called.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<ToolCall>,
+}
+
+/// The model's request to run a tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// Pairs the call with its result.
+    pub id: String,
+    /// The tool's name.
+    pub name: String,
+    /// The arguments as the model wrote them, which may not be valid JSON.
+    pub arguments: String,
+}
+
+/// What goes back to the model for one [`ToolCall`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    /// The call's id.
+    pub id: String,
+    /// The tool's name.
+    pub name: String,
+    /// The tool's output, or what went wrong.
+    pub content: String,
+    /// The call failed.
+    pub failed: bool,
+}

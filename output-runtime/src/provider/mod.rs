@@ -1,0 +1,40 @@
+//! The seam between the agent loop and a model: a neutral request in, neutral events out.
+
+mod error;
+mod event;
+mod message;
+mod request;
+
+pub use error::{Fault, ProviderError};
+pub use event::{Event, Finish, Stop, Usage};
+pub use message::{AssistantTurn, Message, ToolCall, ToolResult, UserTurn};
+pub use output_core::Dialect;
+pub use request::{Request, Settings, Signature};
+
+/// The events of one reply. Dropping the stream must stop the work behind it.
+pub type Events<'a> = futures_util::stream::BoxStream<'a, Result<Event, ProviderError>>;
+
+/// A source of model replies.
+///
+/// A provider only translates. Reading, checking and correcting are the agent's work.
+pub trait Provider: Send + Sync + 'static {
+    /// Names the model in records, such as `compatible:qwen3`. It must hold no secret.
+    fn name(&self) -> &str;
+
+    /// What the provider can do. An agent asks once, when it is built.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
+    }
+
+    /// Starts one reply. The stream ends with [`Event::Finish`] or an error.
+    fn generate<'a>(&'a self, request: Request<'a>) -> Events<'a>;
+}
+
+/// What a provider can do. The default claims nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Capabilities {
+    /// The schemas in a [`Request`] are lowered to this dialect.
+    pub dialect: Dialect,
+    /// The provider shows the schema to the model. If not, the agent puts it in the system prompt.
+    pub shows_schema: bool,
+}

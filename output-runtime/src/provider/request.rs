@@ -1,0 +1,55 @@
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::Message;
+
+/// Everything that a provider needs for one reply.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Request<'a> {
+    /// The system prompt, or empty for none.
+    pub system: &'a str,
+    /// The agent's kept messages. With `system`, `tools` and `format` they are the stable prefix.
+    pub history: &'a [Message],
+    /// This call's messages so far: the input, then any attempts, results and corrections.
+    pub turn: &'a [Message],
+    /// The tools on offer.
+    pub tools: &'a [Signature],
+    /// The schema that the reply's text should follow, or `None` for prose.
+    pub format: Option<&'a Signature>,
+    /// The options that the user set.
+    pub settings: &'a Settings,
+}
+
+impl<'a> Request<'a> {
+    /// The whole conversation, oldest first.
+    pub fn messages(&self) -> impl DoubleEndedIterator<Item = &'a Message> + Clone + use<'a> {
+        self.history.iter().chain(self.turn)
+    }
+}
+
+/// A named schema: an answer's format, or a tool and its parameters.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Signature {
+    /// Matches `[A-Za-z_][A-Za-z0-9_-]{0,63}`.
+    pub name: String,
+    /// What the model is told about it, or empty.
+    pub description: String,
+    /// The JSON Schema in the provider's dialect, serialized once so that its bytes never change.
+    pub schema: Box<RawValue>,
+}
+
+/// Sampling options. A provider sends only those that are set.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The sampling temperature. 0 is greedy.
+    pub temperature: Option<f64>,
+    /// The sampling seed.
+    pub seed: Option<u64>,
+    /// The most tokens that one reply may have.
+    pub max_tokens: Option<u32>,
+    /// Whether a reasoning model may think before it answers.
+    pub thinking: Option<bool>,
+}
