@@ -1,0 +1,78 @@
+use std::ffi::OsString;
+use std::fmt;
+
+use output_runtime::provider::ProviderError;
+
+use crate::engine::{Engine, Options};
+use crate::source::{self, Progress, ProgressHook, Source};
+use crate::{Llama, setup_error};
+
+const MAX_CONTEXT: u32 = 1 << 22;
+const MAX_THREADS: usize = 512;
+
+/// The options for loading a [`Llama`].
+#[must_use]
+pub struct LlamaBuilder {
+    source: OsString,
+    options: Options,
+    progress: ProgressHook,
+}
+
+impl LlamaBuilder {
+    pub(crate) fn new(source: OsString) -> Self {
+        let threads =
+            std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
+        Self {
+            source,
+            options: Options { context: None, threads },
+            progress: source::print_progress(),
+        }
+    }
+
+    /// How many tokens the context holds, over all requests.
+    ///
+    /// The default is 8,192, or the length that the model was trained for if that is less.
+    pub fn context_size(mut self, tokens: u32) -> Self {
+        self.options.context = Some(tokens);
+        self
+    }
+
+    /// How many threads do the arithmetic. The default is one for each core.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.options.threads = threads;
+        self
+    }
+
+    /// Hears how a download is going, in place of the default report on standard error.
+    pub fn progress(mut self, hook: impl FnMut(Progress) + Send + 'static) -> Self {
+        self.progress = Box::new(hook);
+        self
+    }
+
+    /// Downloads the model if need be and loads it, on a thread of its own.
+    pub async fn load(self) -> Result<Llama, ProviderError> {
+        let Self { source, options, progress } = self;
+        if options.context.is_some_and(|tokens| !(1..=MAX_CONTEXT).contains(&tokens)) {
+            return Err(setup_error(format!(
+                "the context size must be from 1 to {MAX_CONTEXT} tokens"
+            )));
+        }
+        if !(1..=MAX_THREADS).contains(&options.threads) {
+            return Err(setup_error(format!(
+                "the number of threads must be from 1 to {MAX_THREADS}"
+            )));
+        }
+        let name = format!("llama:{}", source.display());
+        let engine = Engine::start(Source::parse(source)?, progress, options).await?;
+        Ok(Llama { name, engine })
+    }
+}
+
+impl fmt::Debug for LlamaBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LlamaBuilder")
+            .field("source", &self.source)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,156 @@
+//! The context's KV cells: which tokens each sequence holds, and what sequences can share.
+
+use std::ops::Range;
+
+use llama_cpp_2::DecodeError;
+use llama_cpp_2::context::LlamaContext;
+use llama_cpp_2::llama_batch::LlamaBatch;
+use llama_cpp_2::token::LlamaToken;
+use llguidance::toktrie::TokenId;
+
+/// The most tokens in one step, and so the most work that a dropped request can waste.
+pub const BATCH: usize = 256;
+
+/// The index of one of llama.cpp's sequences.
+pub type Seq = usize;
+
+/// Tokens for one sequence to decode next.
+pub struct Feed<'a> {
+    pub seq: Seq,
+    pub tokens: &'a [TokenId],
+    pub wants_logits: bool,
+}
+
+pub struct Cache<'m> {
+    context: LlamaContext<'m>,
+    batch: LlamaBatch<'static>,
+    /// The tokens in each sequence's cells.
+    held: Vec<Vec<TokenId>>,
+    /// The sequences that no job has, in the order in which to give them up: empty, then least recently used.
+    idle: Vec<Seq>,
+    /// Whether cells can be shared and cut back to a prefix.
+    pub shareable: bool,
+}
+
+impl<'m> Cache<'m> {
+    pub fn new(context: LlamaContext<'m>, sequences: usize, shareable: bool) -> Self {
+        let (held, idle) = (vec![Vec::new(); sequences], (0..sequences).collect());
+        Self { context, batch: LlamaBatch::new(BATCH, 1), held, idle, shareable }
+    }
+
+    /// Decodes one token, so that a model that can't run fails while it loads.
+    pub fn warm_up(&mut self) -> Result<(), DecodeError> {
+        self.decode(&[Feed { seq: 0, tokens: &[0], wants_logits: true }])?;
+        self.clear(0);
+        Ok(())
+    }
+
+    pub fn held(&self, seq: Seq) -> usize {
+        self.held[seq].len()
+    }
+
+    pub fn has_idle(&self) -> bool {
+        !self.idle.is_empty()
+    }
+
+    /// Takes an idle sequence and leaves it holding a prefix of `tokens`. There must be one.
+    pub fn claim(&mut self, tokens: &[TokenId]) -> Seq {
+        // An earlier turn, or an earlier reply to the same prompt, is of no further use on its own.
+        let superseded = |&seq: &Seq| {
+            let held = &self.held[seq];
+            !held.is_empty() && (tokens.starts_with(held) || held.starts_with(tokens))
+        };
+        let seq = self.idle.remove(self.idle.iter().position(superseded).unwrap_or(0));
+        let keep = common_prefix(&self.held[seq], tokens);
+        if keep < self.held(seq) {
+            if self.shareable
+                && self.context.kv_cache_seq_rm(seq as i32, Some(keep as u32), None).is_ok()
+            {
+                self.held[seq].truncate(keep);
+            } else {
+                self.clear(seq);
+            }
+        }
+        seq
+    }
+
+    /// Gives `seq` the longest prefix of `tokens` that any sequence holds. No cell is copied.
+    pub fn share(&mut self, seq: Seq, tokens: &[TokenId]) {
+        let best = self
+            .held
+            .iter()
+            .map(|held| common_prefix(held, tokens))
+            .enumerate()
+            .max_by_key(|&(_, len)| len);
+        if let Some((source, len)) = best.filter(|&(_, len)| self.shareable && len > self.held(seq))
+        {
+            self.clear(seq);
+            if self
+                .context
+                .kv_cache_seq_cp(source as i32, seq as i32, None, Some(len as u32))
+                .is_ok()
+            {
+                self.held[seq].extend(&tokens[..len]);
+            }
+        }
+    }
+
+    /// Makes `seq` idle, with its cells kept for a next turn until the room is needed.
+    pub fn keep(&mut self, seq: Seq) {
+        self.idle.push(seq);
+    }
+
+    /// Makes `seq` idle, and frees the cells that it alone holds.
+    pub fn free(&mut self, seq: Seq) {
+        self.clear(seq);
+        self.idle.insert(0, seq);
+    }
+
+    /// Frees the least recently used conversation. False if none is kept.
+    pub fn evict(&mut self) -> bool {
+        let oldest = self.idle.iter().copied().find(|&seq| self.held(seq) > 0);
+        oldest.map(|seq| self.clear(seq)).is_some()
+    }
+
+    /// Decodes at most [`BATCH`] tokens as one batch, and returns the rows of each feed.
+    pub fn decode(&mut self, feeds: &[Feed<'_>]) -> Result<Vec<Range<i32>>, DecodeError> {
+        self.batch.clear();
+        let mut rows = Vec::with_capacity(feeds.len());
+        for feed in feeds {
+            let (first, start) = (self.batch.n_tokens(), self.held(feed.seq));
+            for (index, &token) in feed.tokens.iter().enumerate() {
+                let logits = feed.wants_logits && index + 1 == feed.tokens.len();
+                self.batch
+                    .add(
+                        LlamaToken(token as i32),
+                        (start + index) as i32,
+                        &[feed.seq as i32],
+                        logits,
+                    )
+                    .map_err(|_| DecodeError::NoKvCacheSlot)?;
+            }
+            rows.push(first..self.batch.n_tokens());
+        }
+        self.context.decode(&mut self.batch)?;
+        tracing::trace!(tokens = self.batch.n_tokens(), requests = feeds.len(), "decoded a batch");
+        for feed in feeds {
+            self.held[feed.seq].extend(feed.tokens);
+        }
+        Ok(rows)
+    }
+
+    /// The logits after a feed of the last batch, which must have wanted them.
+    pub fn logits(&self, rows: &Range<i32>) -> &[f32] {
+        self.context.get_logits_ith(rows.end - 1)
+    }
+
+    fn clear(&mut self, seq: Seq) {
+        // Removing a whole sequence never fails.
+        let _ = self.context.kv_cache_seq_rm(seq as i32, None, None);
+        self.held[seq].clear();
+    }
+}
+
+pub fn common_prefix(a: &[TokenId], b: &[TokenId]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+}

@@ -1,0 +1,256 @@
+//! One reply in the making: its tokens, its place in the grammar, and its listener.
+
+use std::sync::Arc;
+
+use llama_cpp_2::model::LlamaModel;
+use llguidance::Matcher;
+use llguidance::toktrie::{SimpleVob, TokenId};
+use output_runtime::provider::{Event, Finish, Message, ProviderError, Request, Stop, Usage};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+use crate::grammar::Grammars;
+use crate::prompt::Prompter;
+use crate::sampler::Sampler;
+use crate::template::{Role, Turn};
+use crate::vocabulary::Vocabulary;
+use crate::{request_error, setup_error};
+
+type Item = Result<Event, ProviderError>;
+
+/// A request in owned form, on its way to the model's thread.
+pub struct Order {
+    system: String,
+    turns: Vec<Turn>,
+    schema: Option<String>,
+    sampler: Sampler,
+    max_tokens: Option<u32>,
+    pub events: UnboundedSender<Item>,
+}
+
+impl Order {
+    pub fn new(request: Request<'_>) -> Result<(Self, UnboundedReceiver<Item>), ProviderError> {
+        let no_tools = || request_error("the `llama:` provider does not support tools");
+        if !request.tools.is_empty() {
+            return Err(no_tools());
+        }
+        let turns = request.messages().map(|message| match message {
+            Message::User(turn) => Ok(Turn { role: Role::User, content: turn.text.clone() }),
+            Message::Assistant(turn) if turn.calls.is_empty() => {
+                Ok(Turn { role: Role::Assistant, content: turn.text.clone() })
+            }
+            _ => Err(no_tools()),
+        });
+        let (events, listener) = unbounded_channel();
+        let order = Self {
+            system: request.system.to_owned(),
+            turns: turns.collect::<Result<_, _>>()?,
+            schema: request.format.map(|format| format.schema.get().to_owned()),
+            sampler: Sampler::new(request.settings)?,
+            max_tokens: request.settings.max_tokens,
+            events,
+        };
+        Ok((order, listener))
+    }
+}
+
+/// Turns orders into jobs.
+pub struct Intake {
+    vocabulary: Arc<Vocabulary>,
+    prompter: Prompter,
+    grammars: Grammars,
+    context: usize,
+}
+
+impl Intake {
+    /// `context` is the most tokens that a prompt and its reply may have together.
+    pub fn new(model: &Arc<LlamaModel>, context: usize) -> Result<Self, String> {
+        let template = model
+            .chat_template(None)
+            .map_err(|_| "it has no chat template: use a chat or instruct model")?;
+        let vocabulary = Arc::new(Vocabulary::new(model.clone())?);
+        let prompter = Prompter::new(vocabulary.clone(), &template.as_c_str().to_string_lossy())?;
+        Ok(Self { grammars: Grammars::new(vocabulary.clone())?, vocabulary, prompter, context })
+    }
+
+    /// The order's job, unless the order is over already: dropped, refused, or answered by its grammar alone.
+    pub fn accept(&mut self, order: Order) -> Option<Job> {
+        let events = Some(order.events.clone()).filter(|events| !events.is_closed())?;
+        let mut job = self.prepare(order).map_err(|error| events.send(Err(error))).ok()?;
+        let progress = job.write_forced();
+        job.report(progress);
+        (!job.over).then_some(job)
+    }
+
+    fn prepare(&mut self, order: Order) -> Result<Job, ProviderError> {
+        let tokens = self.prompter.encode(&order.system, order.turns, self.context)?;
+        let room = self.context - tokens.len();
+        let limit = match order.max_tokens {
+            Some(max) if max as usize <= room => Limit::Reply(max as usize),
+            _ => Limit::Context(self.context),
+        };
+        Ok(Job {
+            matcher: order.schema.map(|schema| self.grammars.start(&schema)).transpose()?,
+            prompt: tokens.len(),
+            tokens,
+            decoded: 0,
+            sampled: 0,
+            over: false,
+            limit,
+            allowed: None,
+            unsent: Vec::new(),
+            sampler: order.sampler,
+            vocabulary: self.vocabulary.clone(),
+            events: order.events,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Limit {
+    Reply(usize),
+    Context(usize),
+}
+
+/// `Some` once the reply has ended.
+type Progress = Result<Option<Stop>, ProviderError>;
+
+pub struct Job {
+    /// The prompt, then the reply so far.
+    pub tokens: Vec<TokenId>,
+    pub prompt: usize,
+    /// How many of the prompt's tokens were decoded for this job, and not found in the cache.
+    pub decoded: usize,
+    pub sampled: usize,
+    pub over: bool,
+    pub sampler: Sampler,
+    limit: Limit,
+    matcher: Option<Matcher>,
+    /// What the grammar allows next.
+    allowed: Option<SimpleVob>,
+    /// Reply bytes that the listener doesn't have yet. They may end inside a character.
+    unsent: Vec<u8>,
+    vocabulary: Arc<Vocabulary>,
+    events: UnboundedSender<Item>,
+}
+
+impl Job {
+    pub fn is_dropped(&self) -> bool {
+        self.events.is_closed()
+    }
+
+    /// Writes the token that `logits` choose, and all that the grammar forces after it.
+    pub fn advance(&mut self, logits: &[f32]) {
+        self.sampled += 1;
+        let progress = match self.sampler.pick(logits, self.allowed.as_ref(), self.tokens.len()) {
+            Some(token) => self
+                .write(token)
+                .and_then(|stop| if stop.is_some() { Ok(stop) } else { self.write_forced() }),
+            None => Err(setup_error("the model's output is not a number: its file is damaged")),
+        };
+        self.report(progress);
+    }
+
+    pub fn fail(&mut self, error: ProviderError) {
+        self.report(Err(error));
+    }
+
+    fn write(&mut self, token: TokenId) -> Progress {
+        if self.vocabulary.ends_reply(token) {
+            return Ok(Some(Stop::Done));
+        }
+        if let Some(matcher) = &mut self.matcher {
+            matcher.consume_token(token).map_err(grammar_failed)?;
+        }
+        self.tokens.push(token);
+        self.unsent.extend(self.vocabulary.bytes(token));
+        Ok(self.matcher.as_ref().is_some_and(Matcher::is_stopped).then_some(Stop::Done))
+    }
+
+    /// Writes tokens until the model has a choice to make, or the reply ends.
+    fn write_forced(&mut self) -> Progress {
+        let mut forced = Vec::new().into_iter();
+        loop {
+            if let Some(limit) = self.reached_limit() {
+                return Ok(Some(Stop::CutOff(limit)));
+            }
+            let Some(matcher) = &mut self.matcher else { return Ok(None) };
+            if forced.len() == 0 {
+                forced = matcher.compute_ff_tokens().into_iter();
+            }
+            let token = match forced.next() {
+                Some(token) => token,
+                None => {
+                    let allowed =
+                        self.allowed.insert(matcher.compute_mask_or_eos().map_err(grammar_failed)?);
+                    match allowed.first_bit_set() {
+                        Some(only) if allowed.num_set() == 1 => only as TokenId,
+                        _ => return Ok(None),
+                    }
+                }
+            };
+            if let Some(stop) = self.write(token)? {
+                return Ok(Some(stop));
+            }
+        }
+    }
+
+    fn reached_limit(&self) -> Option<String> {
+        match self.limit {
+            Limit::Reply(max) => (self.tokens.len() - self.prompt >= max)
+                .then(|| format!("the limit of {max} tokens")),
+            Limit::Context(size) => {
+                (self.tokens.len() >= size).then(|| format!("the context size of {size} tokens"))
+            }
+        }
+    }
+
+    fn report(&mut self, progress: Progress) {
+        let text = take_whole_characters(&mut self.unsent);
+        if !text.is_empty() {
+            let _ = self.events.send(Ok(Event::Text(text)));
+        }
+        let Some(end) = progress.transpose() else { return };
+        let usage = Usage {
+            input: self.prompt as u64,
+            cached: self.prompt.saturating_sub(self.decoded) as u64,
+            output: (self.tokens.len() - self.prompt) as u64,
+            thinking: 0,
+        };
+        tracing::debug!(
+            usage.input,
+            usage.cached,
+            usage.output,
+            sampled = self.sampled,
+            "finished a reply"
+        );
+        let _ = self.events.send(end.map(|stop| Event::Finish(Finish::new(stop, usage))));
+        self.over = true;
+    }
+}
+
+fn grammar_failed(cause: impl std::fmt::Display) -> ProviderError {
+    request_error(format!("the schema's grammar failed: {cause}"))
+}
+
+/// Drains `bytes` as text, but for a last character that more bytes may complete.
+fn take_whole_characters(bytes: &mut Vec<u8>) -> String {
+    let tail = bytes.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+    let unfinished = str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
+    let rest = bytes.split_off(bytes.len() - if unfinished { tail.len() } else { 0 });
+    String::from_utf8_lossy(&std::mem::replace(bytes, rest)).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_character_waits_for_its_last_byte() {
+        let mut unsent = Vec::new();
+        let texts = b"a\xF0\x9F\xA6\x80\xFF".map(|byte| {
+            unsent.push(byte);
+            take_whole_characters(&mut unsent)
+        });
+        assert_eq!(texts, ["a", "", "", "", "🦀", "\u{FFFD}"]);
+    }
+}

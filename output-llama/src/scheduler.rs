@@ -1,0 +1,179 @@
+//! Continuous batching: each step packs every live job into one batch.
+
+use std::collections::VecDeque;
+use std::sync::mpsc::Receiver;
+
+use llama_cpp_2::DecodeError;
+use llguidance::toktrie::TokenId;
+use output_runtime::provider::{Fault, ProviderError};
+
+use crate::cache::{BATCH, Cache, Feed, Seq, common_prefix};
+use crate::job::{Intake, Job, Order};
+use crate::native;
+
+/// The most jobs in one batch.
+const WIDTH: usize = 16;
+/// A job sits out a step if an earlier one is about to decode at least this many tokens that it can share.
+const WORTH_WAITING: usize = 4;
+
+struct Live {
+    job: Job,
+    seq: Seq,
+}
+
+/// How many tokens one live job feeds in a step.
+struct Share {
+    index: usize,
+    count: usize,
+}
+
+pub struct Scheduler<'m> {
+    intake: Intake,
+    cache: Cache<'m>,
+    /// Oldest first.
+    live: Vec<Live>,
+    /// Jobs that gave up their cells to older ones, oldest first.
+    paused: VecDeque<Job>,
+    /// The cache ran out, so nothing is admitted until a live job ends.
+    full: bool,
+}
+
+impl<'m> Scheduler<'m> {
+    pub fn new(intake: Intake, cache: Cache<'m>) -> Self {
+        Self { intake, cache, live: Vec::new(), paused: VecDeque::new(), full: false }
+    }
+
+    /// Serves `inbox` until its sender is gone and no job is left.
+    pub fn run(mut self, inbox: &Receiver<Order>) {
+        while let Ok(first) = inbox.recv() {
+            let mut first = Some(first);
+            loop {
+                let _running = native::delay_exit();
+                self.admit(first.take().into_iter().chain(inbox.try_iter()));
+                if self.live.is_empty() {
+                    break;
+                }
+                self.step();
+                self.retire();
+            }
+        }
+    }
+
+    fn admit(&mut self, mut orders: impl Iterator<Item = Order>) {
+        while !self.full && self.live.len() < WIDTH && self.cache.has_idle() {
+            let next = self
+                .paused
+                .pop_front()
+                .or_else(|| orders.find_map(|order| self.intake.accept(order)));
+            let Some(job) = next else { return };
+            if !job.is_dropped() {
+                self.live.push(Live { seq: self.cache.claim(reusable(&job)), job });
+            }
+        }
+    }
+
+    fn step(&mut self) {
+        let plan = self.plan();
+        let feeds = plan.iter().map(|&Share { index, count }| {
+            let Live { job, seq } = &self.live[index];
+            let unfed = &job.tokens[self.cache.held(*seq)..];
+            Feed { seq: *seq, tokens: &unfed[..count], wants_logits: count == unfed.len() }
+        });
+        match self.cache.decode(&feeds.collect::<Vec<_>>()) {
+            Ok(rows) => {
+                for (Share { index, count }, rows) in plan.into_iter().zip(rows) {
+                    let Live { job, seq } = &mut self.live[index];
+                    let held = self.cache.held(*seq);
+                    job.decoded += held.min(job.prompt).saturating_sub(held - count);
+                    if held == job.tokens.len() {
+                        job.advance(self.cache.logits(&rows));
+                    }
+                }
+            }
+            Err(DecodeError::NoKvCacheSlot) if self.make_room() => {}
+            Err(error) => self.fail_all(&native::cause_or(error)),
+        }
+    }
+
+    /// Shares what the cache has, then divides a batch among the live jobs.
+    fn plan(&mut self) -> Vec<Share> {
+        for Live { job, seq } in &self.live {
+            if self.cache.held(*seq) < job.prompt {
+                self.cache.share(*seq, reusable(job));
+            }
+        }
+        let mut plan: Vec<Share> = (0..self.live.len())
+            .filter(|&index| !self.waits_for_prefix(index))
+            .map(|index| Share { index, count: self.wanted(&self.live[index]) })
+            .collect();
+        // Jobs that are writing go first, so that a long prompt doesn't stall them.
+        plan.sort_by_key(|share| {
+            self.cache.held(self.live[share.index].seq) < self.live[share.index].job.prompt
+        });
+        let mut room = BATCH;
+        plan.retain_mut(|share| {
+            share.count = share.count.min(room);
+            room -= share.count;
+            share.count > 0
+        });
+        plan
+    }
+
+    fn wanted(&self, Live { job, seq }: &Live) -> usize {
+        let unfed = job.tokens.len() - self.cache.held(*seq);
+        // Rounding depends on a batch's size. A repeat finds all but its last token cached and decodes
+        // that one alone, so the first run of a seeded job does the same.
+        if job.sampler.repeats && job.sampled == 0 && unfed > 1 { unfed - 1 } else { unfed }
+    }
+
+    fn waits_for_prefix(&self, index: usize) -> bool {
+        let Live { job, seq } = &self.live[index];
+        let held = self.cache.held(*seq);
+        let will_hold_more = |earlier: &Live| {
+            common_prefix(&earlier.job.tokens, reusable(job)) >= held + WORTH_WAITING
+        };
+        self.cache.shareable && held < job.prompt && self.live[..index].iter().any(will_hold_more)
+    }
+
+    /// Evicts a kept conversation, or else pauses the youngest job. One job alone always fits.
+    fn make_room(&mut self) -> bool {
+        if self.cache.evict() {
+            return true;
+        }
+        let others = self.live.len() > 1;
+        let Some(Live { job, seq }) = self.live.pop_if(|_| others) else { return false };
+        self.cache.free(seq);
+        self.paused.push_front(job);
+        self.full = true;
+        true
+    }
+
+    fn fail_all(&mut self, cause: &str) {
+        for Live { mut job, seq } in self.live.drain(..) {
+            job.fail(ProviderError::new(
+                Fault::Transient,
+                format!("llama.cpp could not decode: {cause}"),
+            ));
+            self.cache.free(seq);
+        }
+        self.full = false;
+    }
+
+    fn retire(&mut self) {
+        for Live { job, seq } in
+            self.live.extract_if(.., |live| live.job.over || live.job.is_dropped())
+        {
+            if job.over {
+                self.cache.keep(seq)
+            } else {
+                self.cache.free(seq)
+            }
+            self.full = false;
+        }
+    }
+}
+
+/// The tokens that may come from the cache. The last is always decoded, for its logits.
+fn reusable(job: &Job) -> &[TokenId] {
+    &job.tokens[..job.tokens.len() - 1]
+}
