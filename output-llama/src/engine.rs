@@ -111,6 +111,9 @@ fn load(path: &Path) -> Result<Arc<LlamaModel>, String> {
 fn prepare(model: &Arc<LlamaModel>, options: Options) -> Result<Scheduler<'_>, String> {
     let cells = options.context.unwrap_or(DEFAULT_CONTEXT.min(model.n_ctx_train()));
     let limit = cells.min(model.n_ctx_train()) as usize;
+    if limit == 0 {
+        return Err(damaged("its context length is 0"));
+    }
     let intake = Intake::new(model, limit)?;
 
     // A recurrent state can't be cut back to a prefix, and each sequence costs a whole one.

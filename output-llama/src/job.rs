@@ -212,7 +212,12 @@ impl Job {
         let Some(end) = progress.transpose() else { return };
         let usage = Usage {
             input: self.prompt as u64,
-            cached: self.prompt.saturating_sub(self.decoded) as u64,
+            // A reply that the grammar wrote alone never touched the cache.
+            cached: if self.sampled == 0 {
+                0
+            } else {
+                self.prompt.saturating_sub(self.decoded) as u64
+            },
             output: (self.tokens.len() - self.prompt) as u64,
             thinking: 0,
         };

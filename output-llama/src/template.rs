@@ -58,7 +58,12 @@ impl Template {
             _ => turns.insert(0, Turn { role: Role::User, content: system }),
         }
         let variables = context! { messages => Serde(&turns), add_generation_prompt => true, enable_thinking => false };
-        self.jinja.get_template(NAME)?.render(variables)
+        let mut text = self.jinja.get_template(NAME)?.render(variables)?;
+        // Some templates open a thinking block whatever they are told, and the reply must not go inside it.
+        if text.trim_end().ends_with("<think>") {
+            text.push_str("</think>\n\n");
+        }
+        Ok(text)
     }
 }
 
@@ -96,6 +101,11 @@ mod tests {
         let source = "{{ bos_token }}{% for m in messages %}\n  {%- generation %}\n\
             {{ m['role'].upper() }}:{{ m.content.split('|')[-1].strip() }}{% endgeneration %}{% endfor %}{{ eos_token }}";
         assert_eq!(render(source, "a | <b> ").unwrap(), "<s>SYSTEM:Be brief.USER:<b></s>");
+    }
+
+    #[test]
+    fn a_thinking_block_left_open_is_closed() {
+        assert_eq!(render("Reply: <think>", "").unwrap(), "Reply: <think></think>\n\n");
     }
 
     #[test]
