@@ -1,0 +1,116 @@
+//! Servers that refuse, break or stall.
+
+use std::time::Duration;
+
+use serde_json::json;
+use typed_output::hosted::Hosted;
+use typed_output::provider::Fault;
+
+use crate::server::{DONE, Response, Server, Then, event, finish, text};
+use crate::{PARIS, failure};
+
+#[tokio::test]
+async fn a_status_says_whether_to_try_again() {
+    for (status, code, fault) in [
+        (400, json!(400), Fault::Request),
+        (401, json!("invalid_api_key"), Fault::Setup),
+        (402, json!(null), Fault::Quota),
+        (404, json!("model_not_found"), Fault::Setup),
+        (408, json!(null), Fault::Transient),
+        (429, json!("rate_limit_exceeded"), Fault::RateLimit),
+        (429, json!("insufficient_quota"), Fault::Quota),
+        (503, json!(503), Fault::Transient),
+    ] {
+        let response = Response::json(status, json!({"error": {"message": "No.", "code": code}}));
+        let response = response.header("x-request-id", "req_1").header("retry-after", "0.25");
+        let server = Server::start([response]).await;
+        let error = failure(server.provider().key("sk-test")).await;
+
+        assert_eq!((error.fault, error.status), (fault, Some(status)));
+        assert_eq!((&*error.message, error.request_id.as_deref()), ("No.", Some("req_1")));
+        assert_eq!(error.retry_after, Some(Duration::from_millis(250)));
+    }
+}
+
+#[tokio::test]
+async fn any_error_body_gives_a_one_line_message() {
+    let plain = |body: &str| Response::new(400, "text/plain", body);
+    for (response, message) in [
+        (Response::json(400, json!({"error": "No."})), "No."),
+        (Response::json(400, json!({"object": "error", "message": "No."})), "No."),
+        (Response::json(200, json!({"error": {"message": "No.", "code": 400}})), "No."),
+        (plain("Not\nnow.\n").header("retry-after", "-1e999"), "Not now."),
+        (plain(""), "Bad Request"),
+        (plain(&"endless ".repeat(1000)).then(Then::Repeat), "Bad Request"),
+    ] {
+        let server = Server::start([response]).await;
+        let error = failure(server.provider()).await;
+        assert_eq!((error.fault, &*error.message), (Fault::Request, message));
+    }
+}
+
+#[tokio::test]
+async fn a_stream_that_goes_wrong_after_a_valid_answer_is_a_failure() {
+    let after_answer = |rest: &[u8]| Response::stream([text(PARIS).as_bytes(), rest].concat());
+    let complaint = event(json!({"error": {"message": "Out of memory.", "code": 500}}));
+    for (response, cause) in [
+        (after_answer(b""), "before its final event"),
+        (after_answer(finish("stop").as_bytes()), "before its final event"),
+        (after_answer(DONE.as_bytes()), "without a finish reason"),
+        (after_answer(b"").then(Then::Disconnect), "the stream broke"),
+        (after_answer((complaint + DONE).as_bytes()), "Out of memory."),
+        (after_answer((finish("error") + DONE).as_bytes()), "the server failed"),
+        (after_answer(b"data: {\"choices\n\n"), "not a completion chunk"),
+        (after_answer(b"data: \xff\n\n"), "malformed"),
+    ] {
+        let server = Server::start([response.header("x-request-id", "req_2")]).await;
+        let error = failure(server.provider()).await;
+
+        assert!(error.message.contains(cause), "{error}");
+        assert_eq!((error.fault, error.request_id.as_deref()), (Fault::Transient, Some("req_2")));
+    }
+}
+
+#[tokio::test]
+async fn a_stall_and_a_trickle_time_out() {
+    let limit = Duration::from_millis(100);
+    let stall = Server::start([Response::stream(text("{")).then(Then::Stall)]).await;
+    let trickle = Server::start([Response::stream(": wait\n\n").then(Then::Repeat)]).await;
+    for provider in [stall.provider().idle_timeout(limit), trickle.provider().total_timeout(limit)]
+    {
+        let error = failure(provider).await;
+        assert_eq!(error.fault, Fault::Transient);
+        assert!(error.message.contains("timed out"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn an_endless_stream_is_refused_at_the_size_limit() {
+    let comment = format!(":{}\n", " ".repeat(1 << 20));
+    let server = Server::start([Response::stream(comment).then(Then::Repeat)]).await;
+    let error = failure(server.provider()).await;
+    assert_eq!(
+        (error.fault, &*error.message),
+        (Fault::Request, "the stream is longer than 128 MiB")
+    );
+}
+
+#[tokio::test]
+async fn a_web_page_points_at_the_base_url() {
+    let server = Server::start([Response::new(200, "text/html", "<h1>Welcome</h1>")]).await;
+    let error = failure(server.provider()).await;
+    assert_eq!(error.fault, Fault::Setup);
+    assert!(error.message.contains("check the base URL"), "{error}");
+}
+
+#[tokio::test]
+async fn a_refused_connection_names_the_server_and_not_the_login() {
+    // Bound, so that the port is ours, but not listening.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let address = socket.local_addr().unwrap();
+    let error = failure(Hosted::compatible("tiny", format!("http://me:hunter2@{address}"))).await;
+
+    assert_eq!(error.fault, Fault::Transient);
+    assert!(error.message.starts_with(&format!("no reply from http://{address}: ")), "{error}");
+}

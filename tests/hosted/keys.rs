@@ -1,0 +1,93 @@
+//! A key goes to its server and nowhere else.
+
+use std::env;
+
+use serde_json::json;
+use typed_output::hosted::{Hosted, HostedBuilder};
+use typed_output::provider::Fault;
+
+use crate::server::{Response, Server, event};
+use crate::{City, PARIS, failure, model};
+
+/// Everything that a caller could print after a failed call.
+async fn printable(builder: HostedBuilder) -> String {
+    let provider = builder.clone().build().unwrap();
+    let agent = model(builder.clone()).agent().answer::<City>();
+    let error = agent.ask("A city?").await.unwrap_err();
+    format!("{builder:?} {provider:?} {error} {error:?} {:?}", error.record())
+}
+
+#[tokio::test]
+async fn a_key_is_sent_and_never_shown_even_if_the_server_quotes_it() {
+    let complaint = json!({"error": {"message": "Wrong key: sk-hunter2.", "code": 401}});
+    for response in [Response::json(401, complaint.clone()), Response::stream(event(complaint))] {
+        let server = Server::start([response.header("x-request-id", "for-sk-hunter2")]).await;
+        let shown = printable(server.provider().key("sk-hunter2\n")).await;
+
+        assert_eq!(server.received()[0].headers["authorization"], "Bearer sk-hunter2");
+        assert!(shown.contains("Wrong key: ***.") && !shown.contains("hunter2"), "{shown}");
+    }
+}
+
+#[tokio::test]
+async fn credentials_in_the_url_are_sent_and_never_shown() {
+    let basic = "bWU6aHVudGVyMkA=";
+    let quoted = format!("Denied: hunter2@ {basic} ?key=hunter2-hunter2-hunter2");
+    let server = Server::start([Response::new(403, "text/plain", quoted)]).await;
+    let url = format!("http://me:hunter2%40@{}/v1?key=hunter2-hunter2-hunter2", server.address);
+    let shown = printable(Hosted::compatible("tiny", url)).await;
+
+    assert_eq!(server.received()[0].headers["authorization"], format!("Basic {basic}"));
+    assert!(shown.contains("Denied: *** *** ?key=***") && !shown.contains("hunter2"), "{shown}");
+}
+
+#[tokio::test]
+async fn a_redirect_is_not_followed() {
+    let elsewhere = Server::start([Response::says(PARIS)]).await;
+    let redirect = Response::new(307, "text/plain", "").header("location", &elsewhere.url());
+    let server = Server::start([redirect]).await;
+    let error = failure(server.provider().key("sk-hunter2")).await;
+
+    assert_eq!((error.fault, error.status), (Fault::Setup, Some(307)));
+    assert!(elsewhere.received().is_empty());
+}
+
+#[tokio::test]
+async fn a_missing_key_names_its_variable() {
+    let server = Server::start([Response::json(401, json!({"error": "Who are you?"}))]).await;
+    let error = failure(server.provider()).await;
+    assert_eq!(error.message, "no key was sent, set OUTPUT_API_KEY: Who are you?");
+}
+
+/// A test can't safely change its own environment, so this one runs itself as a child.
+#[tokio::test]
+async fn connect_reads_only_its_own_variable_and_uses_no_proxy_on_loopback() {
+    const CHILD_MODEL: &str = "HOSTED_TEST_MODEL";
+    if let Ok(name) = env::var(CHILD_MODEL) {
+        let model = typed_output::connect(&name).await.unwrap();
+        model.agent().answer::<City>().ask("A city?").await.unwrap();
+        return;
+    }
+
+    let this_test = std::thread::current().name().unwrap().to_owned();
+    for (variable, sent) in [("OUTPUT_API_KEY", Some("Bearer sk-env")), ("OPENAI_API_KEY", None)] {
+        let server = Server::start([Response::says(PARIS)]).await;
+        let proxy = Server::start([Response::says(PARIS)]).await;
+        let mut child = std::process::Command::new(env::current_exe().unwrap());
+        child
+            .args(["--exact", &this_test])
+            .env_remove("OUTPUT_API_KEY")
+            .env_remove("NO_PROXY")
+            .env_remove("no_proxy")
+            .env("HTTP_PROXY", format!("http://{}", proxy.address))
+            .env(variable, "sk-env")
+            .env(CHILD_MODEL, format!("compatible:@cf/tiny@{}", server.url()));
+        let output = tokio::task::spawn_blocking(move || child.output()).await.unwrap().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+
+        assert!(proxy.received().is_empty());
+        let request = &server.received()[0];
+        assert_eq!(request.body["model"], "@cf/tiny");
+        assert_eq!(request.headers.get("authorization").map(String::as_str), sent);
+    }
+}

@@ -1,0 +1,104 @@
+//! A real `llama-server` with the 135M model.
+
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use typed_output::ErrorKind;
+use typed_output::hosted::{Hosted, HostedBuilder};
+use typed_output::provider::Fault;
+
+use crate::{City, failure, model};
+
+const KEY: &str = "sk-loopback";
+
+struct LlamaServer {
+    process: Child,
+    address: SocketAddr,
+}
+
+impl LlamaServer {
+    fn start() -> Self {
+        let (program, weights) = (script("llama-server", &[]), script("model", &["135M"]));
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let process = Command::new(&program)
+            .args(["--model", &weights, "--api-key", KEY, "--ctx-size", "1024", "--parallel", "1"])
+            .args(["--host", "127.0.0.1", "--port", &address.port().to_string()])
+            // Its threads spin while they wait for each other, which crawls on a busy machine.
+            .args(["--threads", "1"])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let mut server = Self { process, address };
+        for _ in 0..1200 {
+            if let Some(status) = server.process.try_wait().unwrap() {
+                panic!("{status} from `{program} --model {weights}`: run it to see why");
+            }
+            if server.health().is_ok_and(|response| response.starts_with("HTTP/1.1 200")) {
+                return server;
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        panic!("{program} never became ready");
+    }
+
+    fn health(&self) -> std::io::Result<String> {
+        let mut socket = TcpStream::connect(self.address)?;
+        socket
+            .write_all(b"GET /health HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")?;
+        let mut response = String::new();
+        socket.read_to_string(&mut response)?;
+        Ok(response)
+    }
+
+    fn provider(&self) -> HostedBuilder {
+        Hosted::compatible("smollm2", format!("http://{}/v1", self.address)).key(KEY)
+    }
+}
+
+impl Drop for LlamaServer {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+/// The last line that one of the project's scripts prints.
+fn script(name: &str, arguments: &[&str]) -> String {
+    let path = format!("{}/scripts/{name}", env!("CARGO_MANIFEST_DIR"));
+    let output = Command::new(&path).args(arguments).output().unwrap();
+    assert!(output.status.success(), "{path}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().lines().last().unwrap().to_owned()
+}
+
+/// One test, so that the model loads once.
+#[tokio::test]
+async fn llama_server_gives_checked_values_and_clear_errors() {
+    let server = LlamaServer::start();
+    let smol = model(server.provider());
+    let greedy = || smol.agent().temperature(0.0).seed(1);
+
+    let mut guide = greedy().max_tokens(200).answer::<City>();
+    let first = guide.send("Rate Paris.").await.unwrap();
+    assert_eq!(first.record.attempts.len(), 1, "the grammar should hold: {:?}", first.record);
+    assert!(!first.data.name.is_empty());
+    let usage = first.record.attempts[0].usage;
+    assert!(usage.input > 0 && usage.output > 0, "{usage:?}");
+
+    let second = guide.send("Rate Rome.").await.unwrap();
+    assert!(second.record.attempts[0].usage.cached >= usage.input, "{:?}", second.record);
+
+    let error = greedy().max_tokens(3).answer::<City>().ask("Rate Oslo.").await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::CutOff);
+    assert!(error.to_string().contains("the limit of 3 tokens"), "{error}");
+
+    let error = greedy().prose().ask("word ".repeat(2000)).await.unwrap_err();
+    let error = error.provider().unwrap();
+    assert_eq!(error.fault, Fault::Request);
+    assert!(error.message.contains("context size"), "{error}");
+
+    let error = failure(server.provider().key("sk-wrong")).await;
+    assert_eq!((error.fault, error.status), (Fault::Setup, Some(401)));
+}

@@ -1,0 +1,34 @@
+//! Hosted providers, against scripted loopback servers and a real `llama-server`.
+#![cfg(feature = "compatible")]
+
+mod failures;
+mod keys;
+mod llama_server;
+mod replies;
+mod requests;
+mod server;
+
+use typed_output::hosted::HostedBuilder;
+use typed_output::provider::ProviderError;
+use typed_output::{ErrorKind, Model, Output};
+
+#[derive(Debug, PartialEq, Output)]
+struct City {
+    #[describe("The name in English")]
+    name: String,
+    #[output(range = 1..=5)]
+    stars: u8,
+}
+
+const PARIS: &str = r#"{"name":"Paris","stars":5}"#;
+
+fn model(builder: HostedBuilder) -> Model {
+    Model::new(builder.build().unwrap())
+}
+
+/// The provider's error from one call that must fail.
+async fn failure(builder: HostedBuilder) -> ProviderError {
+    let error = model(builder).agent().answer::<City>().ask("A city?").await.unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::Provider | ErrorKind::Setup), "{error:?}");
+    error.provider().expect("a provider's error").clone()
+}
