@@ -1,3 +1,6 @@
+use schemars::Schema;
+use schemars::transform::{RecursiveTransform, Transform};
+
 /// The subset of JSON Schema that a provider accepts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -9,4 +12,40 @@ pub enum Dialect {
     Llguidance,
     /// llama.cpp's own grammar converter, as in `llama-server`.
     LlamaCpp,
+}
+
+/// A grammar closes a string at `maxLength`, even mid-word. With this much more room, a string that
+/// it had to close is too long for the reader, trimmed or not.
+const LENGTH_MARGIN: u64 = 32;
+
+/// llama.cpp refuses a grammar that repeats a rule more often than this.
+const LLAMA_CPP_REPETITIONS: u64 = 1000;
+
+impl Dialect {
+    /// The schema to send. The reader still enforces whatever is left out.
+    pub fn lower(self, schema: &Schema) -> Schema {
+        let mut schema = schema.clone();
+        if self != Self::Standard {
+            schema.remove("$schema");
+            RecursiveTransform(|node: &mut Schema| self.lower_node(node)).transform(&mut schema);
+        }
+        schema
+    }
+
+    fn lower_node(self, node: &mut Schema) {
+        let Some(node) = node.as_object_mut() else { return };
+        if let Some(max) = node.get_mut("maxLength")
+            && let Some(len) = max.as_u64()
+        {
+            *max = len.saturating_add(LENGTH_MARGIN).into();
+        }
+        node.retain(|keyword, value| match keyword.as_str() {
+            "uniqueItems" | "not" | "propertyNames" | "minProperties" | "maxProperties" => false,
+            "pattern" => self == Self::Llguidance,
+            "minLength" | "maxLength" | "minItems" | "maxItems" if self == Self::LlamaCpp => {
+                value.as_u64().is_some_and(|count| count <= LLAMA_CPP_REPETITIONS)
+            }
+            _ => true,
+        });
+    }
 }

@@ -1,4 +1,27 @@
-//! What a type means.
+//! What a type means to a language model: its shape, its schema and the reader that checks a reply.
+//!
+//! There is no I/O and no async here. Use it through the `typed-output` crate.
 
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
 mod dialect;
+mod format;
+mod impls;
+mod issue;
+mod output;
+mod path;
+mod read;
+mod repair;
+mod schema;
+pub mod shape;
+
 pub use dialect::Dialect;
+pub use format::{Format, FormatError, Reading};
+pub use impls::{Number, Part};
+pub use issue::{Issue, Issues, Verdict};
+pub use output::{Captured, Kind, Output, Plain, Uncaptured};
+pub use path::{Path, Segment};
+pub use read::{Limits, Reader};
+pub use repair::{Repair, RepairKind};
+pub use schemars::Schema;

@@ -1,0 +1,261 @@
+use std::fmt;
+use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
+
+use schemars::{Schema, json_schema};
+
+use crate::read::read_reply;
+use crate::schema::{self, META_SCHEMA};
+use crate::shape::{Kinds, Limit, Range, Rules, Shape};
+use crate::{Captured, Issues, Kind, Limits, Number, Output, Plain, Reader, Repair, Verdict};
+
+/// The name of a format whose type has none.
+const DEFAULT_NAME: &str = "answer";
+
+type Read<T> = dyn Fn(&mut Reader<'_>) -> Option<T> + Send + Sync;
+type Refine<T> = dyn Fn(&T) -> Issues + Send + Sync;
+
+/// An output as a value, for what is only known at run time. Cloning is cheap.
+pub struct Format<T, K: Kind = Plain> {
+    outline: Outline,
+    read: Arc<Read<T>>,
+    refines: Vec<Arc<Refine<T>>>,
+    capture: Arc<dyn Fn(T) -> K::Result<T> + Send + Sync>,
+}
+
+/// The parts of a format that don't depend on its type.
+#[derive(Clone)]
+struct Outline {
+    name: Arc<str>,
+    schema: Arc<Schema>,
+    shape: &'static Shape,
+    kinds: Kinds,
+    limits: Limits,
+    /// A mistake in a builder call that returns no `Result`.
+    defect: Option<FormatError>,
+}
+
+/// Why a [`Format`] can't be made or used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FormatError(pub(crate) String);
+
+impl fmt::Display for FormatError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for FormatError {}
+
+impl Format<()> {
+    /// The format of a type.
+    pub fn of<T: Output + 'static>() -> Format<T, T::Kind> {
+        let mut format = Format::new(T::schema(), T::SHAPE, |reader| T::read(reader, &Rules::NONE))
+            .with_capture(T::capture);
+        if let Shape::Named(named) = T::SHAPE {
+            format.outline.name = named.tool.into();
+        }
+        format
+    }
+
+    /// A number in a range, such as `0..=topics.len()`. An empty range fails [`check`](Self::check).
+    pub fn range<T: Number>(range: impl RangeBounds<T>) -> Format<T> {
+        let above =
+            |limit: Limit| Limit { int: limit.int.saturating_add(1), float: limit.float.next_up() };
+        let min = match range.start_bound() {
+            Bound::Included(min) => Some(min.limit()),
+            Bound::Excluded(min) if matches!(T::SHAPE, Shape::Integer(_)) => {
+                Some(Limit { float: min.limit().float + 1.0, ..above(min.limit()) })
+            }
+            Bound::Excluded(min) => Some(above(min.limit())),
+            Bound::Unbounded => None,
+        };
+        let (max, exclusive) = match range.end_bound() {
+            Bound::Included(max) => (Some(max.limit()), false),
+            Bound::Excluded(max) => (Some(max.limit()), true),
+            Bound::Unbounded => (None, false),
+        };
+        let range = Range { min, max, exclusive };
+        let rules = Rules { range: Some(range), ..Rules::NONE };
+        let mut format = Format::new(schema::render(T::SHAPE, &rules), T::SHAPE, move |reader| {
+            T::read(reader, &rules)
+        });
+        format.outline.defect = range.defect(T::SHAPE).map(|defect| FormatError(defect.into()));
+        format
+    }
+
+    /// One of these strings.
+    ///
+    /// # Errors
+    /// There are none, or one is there twice.
+    pub fn choice(
+        options: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Format<String>, FormatError> {
+        let options: Vec<String> =
+            options.into_iter().map(|option| option.as_ref().to_owned()).collect();
+        let mut seen = std::collections::HashSet::new();
+        if let Some(repeated) = options.iter().find(|option| !seen.insert(*option)) {
+            return Err(FormatError(format!("the choice has {repeated:?} twice")));
+        }
+        if options.is_empty() {
+            return Err(FormatError("a choice needs at least one option".into()));
+        }
+        let schema = json_schema!({ "$schema": META_SCHEMA, "type": "string", "enum": options });
+        Ok(Format::new(schema, &Shape::String, move |reader| {
+            options.get(reader.one_of(&options)?).cloned()
+        }))
+    }
+}
+
+impl<T: 'static> Format<T> {
+    pub(crate) fn new(
+        schema: Schema,
+        shape: &'static Shape,
+        read: impl Fn(&mut Reader<'_>) -> Option<T> + Send + Sync + 'static,
+    ) -> Self {
+        let (name, schema, kinds) = (DEFAULT_NAME.into(), schema.into(), shape.kinds());
+        let outline =
+            Outline { name, schema, shape, kinds, limits: Limits::default(), defect: None };
+        Self {
+            outline,
+            read: Arc::new(read),
+            refines: Vec::new(),
+            capture: Arc::new(|value| value),
+        }
+    }
+
+    /// Makes the result text, and the format a terminal only.
+    pub fn capture(
+        self,
+        capture: impl Fn(T) -> String + Send + Sync + 'static,
+    ) -> Format<T, Captured> {
+        self.with_capture(capture)
+    }
+
+    fn with_capture<K: Kind>(
+        self,
+        capture: impl Fn(T) -> K::Result<T> + Send + Sync + 'static,
+    ) -> Format<T, K> {
+        Format {
+            outline: self.outline,
+            read: self.read,
+            refines: self.refines,
+            capture: Arc::new(capture),
+        }
+    }
+}
+
+impl<T, K: Kind> Format<T, K> {
+    /// Adds a check on the whole value. It runs after the type's own, and leaves the schema as it is.
+    #[must_use]
+    pub fn refine<V: Verdict>(mut self, refine: impl Fn(&T) -> V + Send + Sync + 'static) -> Self {
+        self.refines.push(Arc::new(move |value| refine(value).into_issues()));
+        self
+    }
+
+    /// Sets the name that the model sees. An illegal one fails [`check`](Self::check).
+    #[must_use]
+    pub fn name(mut self, name: impl AsRef<str>) -> Self {
+        let name = name.as_ref();
+        let is_legal = name.len() <= 64
+            && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        if !is_legal {
+            let rule =
+                "use 1 to 64 ASCII letters, digits, `_` and `-`, starting with a letter or `_`";
+            self.outline.defect =
+                Some(FormatError(format!("{name:?} is not a legal tool name: {rule}")));
+        }
+        self.outline.name = name.into();
+        self
+    }
+
+    /// Sets the limits on a reply's size and nesting.
+    #[must_use]
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.outline.limits = limits;
+        self
+    }
+
+    /// Says whether the format can be used. An agent with one that can't fails before any request.
+    ///
+    /// # Errors
+    /// Its range is empty or its name is illegal.
+    pub fn check(&self) -> Result<(), FormatError> {
+        self.outline.defect.clone().map_or(Ok(()), Err)
+    }
+
+    /// The name of its tool, or of its response format.
+    pub fn tool_name(&self) -> &str {
+        &self.outline.name
+    }
+
+    /// The limits on a reply.
+    pub fn reply_limits(&self) -> Limits {
+        self.outline.limits
+    }
+
+    /// The JSON Schema of what the model must write.
+    pub fn schema(&self) -> &Schema {
+        &self.outline.schema
+    }
+
+    /// Reads a reply and runs every check.
+    ///
+    /// # Errors
+    /// Every issue in the reply, each with its path.
+    pub fn parse(&self, reply: &str) -> Result<T, Issues> {
+        self.read(reply, &|_| Issues::new()).value
+    }
+
+    /// Like [`parse`](Self::parse), with one more refine, and with the repairs that were made.
+    pub fn read(&self, reply: &str, refine: &dyn Fn(&T) -> Issues) -> Reading<T> {
+        let Outline { shape, kinds, limits, .. } = self.outline;
+        let mut repairs = Vec::new();
+        let value = read_reply(reply, limits, &|| kinds, &*self.read, Some(&mut repairs)).and_then(
+            |value| {
+                let mut issues: Issues =
+                    self.refines.iter().flat_map(|own| own(&value)).chain(refine(&value)).collect();
+                issues.list.iter_mut().for_each(|issue| issue.path.respell(shape));
+                issues.into_result().map(|()| value)
+            },
+        );
+        Reading { value, repairs }
+    }
+
+    /// The result of an agent that ends on `value`: the value, or its captured text.
+    pub fn result(&self, value: T) -> K::Result<T> {
+        (self.capture)(value)
+    }
+}
+
+/// The outcome of [`Format::read`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reading<T> {
+    /// The value that passed every check, or every issue.
+    pub value: Result<T, Issues>,
+    /// What the reader put right on the way.
+    pub repairs: Vec<Repair>,
+}
+
+impl<T, K: Kind> Clone for Format<T, K> {
+    fn clone(&self) -> Self {
+        let Self { outline, read, refines, capture } = self;
+        Self {
+            outline: outline.clone(),
+            read: read.clone(),
+            refines: refines.clone(),
+            capture: capture.clone(),
+        }
+    }
+}
+
+impl<T, K: Kind> fmt::Debug for Format<T, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Format")
+            .field("name", &self.outline.name)
+            .field("schema", self.schema())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,117 @@
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::hash::{BuildHasher, Hash};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::{HasItems, HasLen, IsList, Part};
+use crate::shape::{Field, Len, Rules, Shape};
+use crate::{Output, Plain, Reader};
+
+const UNIQUE: Rules = Rules { unique: true, ..Rules::NONE };
+
+macro_rules! collection {
+    ([$($generics:tt)*] $type:ty, $shape:expr, |$reader:ident, $rules:ident| $read:expr) => {
+        impl<$($generics)*> Output for $type {
+            type Kind = Plain;
+            const SHAPE: &'static Shape = &$shape;
+
+            fn read($reader: &mut Reader<'_>, $rules: &Rules) -> Option<Self> {
+                $read
+            }
+        }
+
+        impl<$($generics)*> HasLen for $type {}
+        impl<$($generics)*> HasItems for $type {
+            type Item = T;
+        }
+    };
+}
+
+macro_rules! list {
+    ([$($generics:tt)*] $type:ty) => {
+        collection!([$($generics)*] $type, Shape::List(T::SHAPE), |reader, rules| read_vec(reader, rules).map(Self::from));
+        impl<$($generics)*> IsList for $type {}
+    };
+}
+
+macro_rules! set {
+    ([$($generics:tt)*] $type:ty) => {
+        collection!([$($generics)*] $type, Shape::Ruled(&Shape::List(T::SHAPE), &UNIQUE), |reader, rules| {
+            let mut set = Self::default();
+            reader.list(rules, |item| set.insert(item)).then_some(set)
+        });
+        impl<$($generics)*> IsList for $type {}
+    };
+}
+
+macro_rules! map {
+    ([$($generics:tt)*] $type:ty) => {
+        collection!([$($generics)*] $type, Shape::Map(K::SHAPE, T::SHAPE), |reader, rules| {
+            let mut map = Self::default();
+            reader.map(rules, |key, value| map.insert(key, value).is_none()).then_some(map)
+        });
+    };
+}
+
+fn read_vec<T: Part>(reader: &mut Reader<'_>, rules: &Rules) -> Option<Vec<T>> {
+    let mut items = Vec::new();
+    let add = |item| {
+        items.push(item);
+        true
+    };
+    reader.list(rules, add).then_some(items)
+}
+
+list!([T: Part] Vec<T>);
+list!([T: Part] VecDeque<T>);
+list!([T: Part] Box<[T]>);
+list!([T: Part] Rc<[T]>);
+list!([T: Part] Arc<[T]>);
+list!([T: Part + Clone] Cow<'_, [T]>);
+set!([T: Part + Ord] BTreeSet<T>);
+set!([T: Part + Eq + Hash, S: BuildHasher + Default] HashSet<T, S>);
+map!([K: Part + Ord, T: Part] BTreeMap<K, T>);
+map!([K: Part + Eq + Hash, T: Part, S: BuildHasher + Default] HashMap<K, T, S>);
+
+impl<T: Part, const N: usize> Output for [T; N] {
+    type Kind = Plain;
+    const SHAPE: &'static Shape =
+        &Shape::Ruled(&Shape::List(T::SHAPE), &Rules { len: Len::exactly(N), ..Rules::NONE });
+
+    fn read(reader: &mut Reader<'_>, rules: &Rules) -> Option<Self> {
+        read_vec(reader, &Rules { len: Len::exactly(N), ..*rules })?.try_into().ok()
+    }
+}
+
+impl<T, const N: usize> IsList for [T; N] {}
+
+impl<T, const N: usize> HasItems for [T; N] {
+    type Item = T;
+}
+
+macro_rules! tuples {
+    ([$($done:tt)*]) => {};
+    ([$($index:tt $type:ident)*] $next_index:tt $next:ident $($rest:tt)*) => {
+        tuples!(@one $($index $type)* $next_index $next);
+        tuples!([$($index $type)* $next_index $next] $($rest)*);
+    };
+    (@one $($index:tt $type:ident)*) => {
+        impl<$($type: Part),*> Output for ($($type,)*) {
+            type Kind = Plain;
+            const SHAPE: &'static Shape =
+                &Shape::Tuple(&[$(Field { name: stringify!($index), shape: || $type::SHAPE, ..Field::NEW }),*]);
+
+            fn read(reader: &mut Reader<'_>, _: &Rules) -> Option<Self> {
+                let mut slots = ($(None::<$type>,)*);
+                let passed = reader.fields(Self::SHAPE, &mut |reader, index, field| match index {
+                    $($index => slots.$index = $type::read(reader, field.rules),)*
+                    _ => {}
+                });
+                passed.then_some(($(slots.$index?,)*))
+            }
+        }
+    };
+}
+
+tuples!([] 0 A 1 B 2 C 3 D 4 E 5 F 6 G 7 H 8 I 9 J 10 K 11 L);

@@ -1,0 +1,57 @@
+//! Which rule fits which type. A misplaced rule fails to compile with one of these messages.
+
+#![allow(missing_docs, reason = "reachable only through `__private`")]
+
+use crate::shape::{Limit, Shape};
+
+#[diagnostic::on_unimplemented(
+    message = "`len` does not fit `{Self}`",
+    label = "`len` is for strings, lists, sets and maps",
+    note = "to bound a number, use `range`; for a newtype, put the rule on the field inside it"
+)]
+pub trait HasLen {}
+
+#[diagnostic::on_unimplemented(
+    message = "`range` does not fit `{Self}`",
+    label = "`range` is for numbers",
+    note = "to bound a length, use `len`; for the items of a list, `each(range = ...)`; for a newtype, put the rule on the field inside it"
+)]
+pub trait HasRange {
+    const NUMBER: &'static Shape;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this rule does not fit `{Self}`",
+    label = "`pattern` and `trim` are for strings",
+    note = "for the items of a list, use `each(...)`; for a newtype, put the rule on the field inside it"
+)]
+pub trait IsString {}
+
+#[diagnostic::on_unimplemented(
+    message = "`unique` does not fit `{Self}`",
+    label = "`unique` is for lists",
+    note = "move it to the field that holds the list"
+)]
+pub trait IsList {}
+
+#[diagnostic::on_unimplemented(
+    message = "`each` does not fit `{Self}`",
+    label = "`each` is for lists, sets and maps",
+    note = "write the rules without `each(...)` to apply them to the value itself"
+)]
+pub trait HasItems {
+    type Item;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`coerce` does not fit `{Self}`",
+    label = "`coerce` is for numbers, bools and strings",
+    note = "for the items of a list, use `each(coerce)`"
+)]
+pub trait Coerces {}
+
+/// A primitive integer or float, for [`Format::range`](crate::Format::range).
+pub trait Number: super::Part + crate::Output<Kind = crate::Plain> + Copy + 'static {
+    #[doc(hidden)]
+    fn limit(self) -> Limit;
+}

@@ -1,0 +1,16 @@
+//! `Output` for types that we don't own, and the traits that say which rules fit them.
+
+mod collections;
+mod fits;
+mod json;
+mod scalars;
+mod wrappers;
+
+pub use fits::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, Number};
+
+use crate::{Output, Uncaptured};
+
+/// An output that can be inside another, or be an answer: any that has no capture.
+pub trait Part: Output<Kind: Uncaptured> {}
+
+impl<T: Output<Kind: Uncaptured>> Part for T {}

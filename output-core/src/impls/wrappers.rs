@@ -1,0 +1,57 @@
+//! Types with the JSON form of the value inside. Rules pass through to it.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, Part};
+use crate::shape::{Rules, Shape};
+use crate::{Output, Plain, Reader};
+
+macro_rules! wrapper {
+    ($type:ty $(where T: $bound:path)?, $shape:expr, |$reader:ident, $rules:ident| $read:expr) => {
+        impl<T: Part $(+ $bound)?> Output for $type {
+            type Kind = Plain;
+            const SHAPE: &'static Shape = $shape;
+
+            #[inline]
+            fn read($reader: &mut Reader<'_>, $rules: &Rules) -> Option<Self> {
+                $read
+            }
+        }
+
+        impl<T: HasLen $(+ $bound)?> HasLen for $type {}
+        impl<T: IsString $(+ $bound)?> IsString for $type {}
+        impl<T: IsList $(+ $bound)?> IsList for $type {}
+        impl<T: Coerces $(+ $bound)?> Coerces for $type {}
+        impl<T: HasItems $(+ $bound)?> HasItems for $type {
+            type Item = T::Item;
+        }
+        impl<T: HasRange $(+ $bound)?> HasRange for $type {
+            const NUMBER: &'static Shape = T::NUMBER;
+        }
+    };
+}
+
+wrapper!(Option<T>, &Shape::Option(T::SHAPE), |reader, rules| reader
+    .option(|reader| T::read(reader, rules)));
+wrapper!(Box<T>, T::SHAPE, |reader, rules| reader
+    .indirect(|reader| T::read(reader, rules))
+    .map(Box::new));
+wrapper!(Rc<T>, T::SHAPE, |reader, rules| reader
+    .indirect(|reader| T::read(reader, rules))
+    .map(Rc::new));
+wrapper!(Arc<T>, T::SHAPE, |reader, rules| reader
+    .indirect(|reader| T::read(reader, rules))
+    .map(Arc::new));
+wrapper!(Cow<'_, T> where T: Clone, T::SHAPE, |reader, rules| T::read(reader, rules).map(Cow::Owned));
+
+impl<T: ?Sized> Output for PhantomData<T> {
+    type Kind = Plain;
+    const SHAPE: &'static Shape = <()>::SHAPE;
+
+    fn read(reader: &mut Reader<'_>, _: &Rules) -> Option<Self> {
+        reader.null().map(|()| Self)
+    }
+}

@@ -1,0 +1,231 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Path, Segment};
+
+/// Up to this many issues are all listed. More are grouped.
+const LISTED_IN_FULL: usize = 50;
+const GROUPS_SHOWN: usize = 20;
+const EXAMPLES_PER_GROUP: usize = 2;
+
+/// One thing that is wrong with a reply. The model reads it, so say what would be right.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Issue {
+    pub(crate) path: Path,
+    message: String,
+}
+
+impl Issue {
+    /// An issue with the value that is being refined.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { path: Path::default(), message: message.into() }
+    }
+
+    /// Points further in: `.at("guests").at(2).at("name")`, or `.at("guests[2].name")`.
+    ///
+    /// A field's Rust name will do. It is reported under its JSON key.
+    #[must_use]
+    pub fn at(mut self, inner: impl Into<Path>) -> Self {
+        self.path.0.extend(inner.into().0);
+        self
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What is wrong.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+impl fmt::Display for Issue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_root() {
+            write!(f, "{}: ", self.path)?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Issue {}
+
+/// Everything that is wrong with a reply.
+///
+/// Displays as a list, one issue a line. A long list is grouped, with a count of the rest.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Issues {
+    pub(crate) list: Vec<Issue>,
+    pub(crate) omitted: usize,
+    pub(crate) unreadable: bool,
+}
+
+impl Issues {
+    /// No issues yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds one.
+    pub fn push(&mut self, issue: Issue) {
+        self.list.push(issue);
+    }
+
+    /// `Ok` if there are none, to end a refine that gathers several.
+    ///
+    /// # Errors
+    /// The issues, if there are any.
+    pub fn into_result(self) -> Result<(), Self> {
+        if self.is_empty() { Ok(()) } else { Err(self) }
+    }
+
+    /// How many [`iter`](Self::iter) yields.
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    /// How many more were counted but not kept. The reader keeps 10,000.
+    pub fn omitted(&self) -> usize {
+        self.omitted
+    }
+
+    /// Whether the reply held no well-formed answer at all.
+    pub fn is_unreadable(&self) -> bool {
+        self.unreadable
+    }
+
+    /// The issues, in the order that they were found.
+    pub fn iter(&self) -> std::slice::Iter<'_, Issue> {
+        self.list.iter()
+    }
+
+    fn grouped_lines(&self) -> Vec<String> {
+        let same_place = |a: &Issue, b: &Issue| {
+            let (a, b) = (a.path.segments(), b.path.segments());
+            let both_items =
+                |pair: (&Segment, &Segment)| matches!(pair, (Segment::Index(_), Segment::Index(_)));
+            a.len() == b.len() && a.iter().zip(b).all(|pair| pair.0 == pair.1 || both_items(pair))
+        };
+        let mut groups: Vec<Vec<&Issue>> = Vec::new();
+        let mut rest = self.omitted;
+        for issue in self {
+            match groups.iter().position(|group| same_place(group[0], issue)) {
+                Some(group) => groups[group].push(issue),
+                None if groups.len() < GROUPS_SHOWN => groups.push(vec![issue]),
+                None => rest += 1,
+            }
+        }
+        let mut lines = Vec::new();
+        for group in groups {
+            lines.extend(group.iter().take(EXAMPLES_PER_GROUP).map(|issue| format!("- {issue}")));
+            if group.len() > EXAMPLES_PER_GROUP {
+                lines.push(format!(
+                    "  (and {} more at that place in other items)",
+                    group.len() - EXAMPLES_PER_GROUP
+                ));
+            }
+        }
+        if rest > 0 {
+            lines.push(format!("- and {rest} more issues"));
+        }
+        lines
+    }
+}
+
+impl fmt::Display for Issues {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines = match self.len() + self.omitted <= LISTED_IN_FULL {
+            true => self.iter().map(|issue| format!("- {issue}")).collect(),
+            false => self.grouped_lines(),
+        };
+        f.write_str(&lines.join("\n"))
+    }
+}
+
+impl std::error::Error for Issues {}
+
+impl From<Issue> for Issues {
+    fn from(issue: Issue) -> Self {
+        vec![issue].into()
+    }
+}
+
+impl From<Vec<Issue>> for Issues {
+    fn from(list: Vec<Issue>) -> Self {
+        Self { list, ..Self::default() }
+    }
+}
+
+impl From<String> for Issues {
+    fn from(message: String) -> Self {
+        Issue::new(message).into()
+    }
+}
+
+impl From<&str> for Issues {
+    fn from(message: &str) -> Self {
+        Issue::new(message).into()
+    }
+}
+
+impl FromIterator<Issue> for Issues {
+    fn from_iter<I: IntoIterator<Item = Issue>>(issues: I) -> Self {
+        Vec::from_iter(issues).into()
+    }
+}
+
+impl Extend<Issue> for Issues {
+    fn extend<I: IntoIterator<Item = Issue>>(&mut self, issues: I) {
+        self.list.extend(issues);
+    }
+}
+
+impl IntoIterator for Issues {
+    type Item = Issue;
+    type IntoIter = std::vec::IntoIter<Issue>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.list.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Issues {
+    type Item = &'a Issue;
+    type IntoIter = std::slice::Iter<'a, Issue>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+/// What a refine returns: `Result<(), E>`, where `E` is text, an [`Issue`] or [`Issues`].
+#[diagnostic::on_unimplemented(
+    message = "a refine can't return `{Self}`",
+    label = "this refine",
+    note = "return `Result<(), E>`, where `E` is a `String`, a `&str`, an `Issue` or `Issues`",
+    note = "a refine that returns `bool` needs its message: `#[refine(f, message = \"...\")]`"
+)]
+pub trait Verdict {
+    /// The issues, of which a failure has at least one.
+    fn into_issues(self) -> Issues;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Into<Issues>> Verdict for Result<(), E> {
+    #[inline]
+    fn into_issues(self) -> Issues {
+        match self.map_err(Into::into) {
+            Ok(()) => Issues::new(),
+            Err(issues) if issues.is_empty() => "failed a check".into(),
+            Err(issues) => issues,
+        }
+    }
+}

@@ -1,0 +1,104 @@
+use schemars::Schema;
+
+use crate::read::{Limits, Reader, read_reply};
+use crate::shape::{Rules, Shape};
+use crate::{Issues, schema};
+
+/// A type that a model can write. Derive it with `#[derive(Output)]`.
+///
+/// To implement it by hand, give the [`SHAPE`](Self::SHAPE) of what the model writes, and
+/// [`read`](Self::read) it through a type that has that shape.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no JSON form that a model can write",
+    label = "not an `Output`",
+    note = "for a type of your own, add `#[derive(Output)]`",
+    note = "otherwise ask for a `String` and convert it: `#[output(try_transform = f)]` with `fn f(text: String) -> Result<_, _>`",
+    note = "or leave the field out with `#[serde(skip)]`"
+)]
+pub trait Output: Sized {
+    /// [`Plain`], or [`Captured`] for a type with `#[capture(f)]`.
+    type Kind: KindOf<Self>;
+
+    /// What the model must write.
+    const SHAPE: &'static Shape;
+
+    /// Reads exactly one value and enforces `rules`, those of the field that holds it.
+    ///
+    /// Returns `None` after the reader has noted why.
+    fn read(reader: &mut Reader<'_>, rules: &Rules) -> Option<Self>;
+
+    /// The JSON Schema (2020-12) of what the model must write, in declaration order.
+    fn schema() -> Schema {
+        schema::render(Self::SHAPE, &Rules::NONE)
+    }
+
+    /// Reads a model's reply and runs every check.
+    ///
+    /// # Errors
+    /// Every issue in the reply, each with its path.
+    fn parse(reply: &str) -> Result<Self, Issues> {
+        let read = |reader: &mut Reader<'_>| Self::read(reader, &Rules::NONE);
+        read_reply(reply, Limits::default(), &|| Self::SHAPE.kinds(), &read, None)
+    }
+
+    /// The result of an agent that ends on this value: the value, or its `#[capture]` text.
+    fn capture(self) -> <Self::Kind as Kind>::Result<Self> {
+        Self::Kind::capture(self)
+    }
+}
+
+/// The kind of an output whose result is the value itself.
+#[derive(Clone, Copy, Debug)]
+pub enum Plain {}
+
+/// The kind of an output whose result is text made from the value. It is a terminal only.
+#[derive(Clone, Copy, Debug)]
+pub enum Captured {}
+
+/// [`Plain`] or [`Captured`].
+pub trait Kind: 'static {
+    /// What an accepted `T` becomes.
+    type Result<T>;
+}
+
+impl Kind for Plain {
+    type Result<T> = T;
+}
+
+impl Kind for Captured {
+    type Result<T> = String;
+}
+
+/// Holds for [`Plain`] alone, so that misuse of a captured type gets a message of its own.
+#[diagnostic::on_unimplemented(
+    message = "a captured output can only be a terminal",
+    label = "its result is text, not the value",
+    note = "end the agent on it with `.terminal::<T>()` or `.terminal_with(format)`, or remove the capture"
+)]
+pub trait Uncaptured: Kind {}
+
+impl Uncaptured for Plain {}
+
+/// Lets [`Output::capture`] have one body for both kinds.
+pub trait KindOf<T>: Kind {
+    /// The result for `value`.
+    fn capture(value: T) -> Self::Result<T>;
+}
+
+impl<T> KindOf<T> for Plain {
+    fn capture(value: T) -> T {
+        value
+    }
+}
+
+impl<T: Capture> KindOf<T> for Captured {
+    fn capture(value: T) -> String {
+        value.into_text()
+    }
+}
+
+/// The function of `#[capture(f)]`.
+pub trait Capture {
+    /// The text for `self`.
+    fn into_text(self) -> String;
+}

@@ -1,0 +1,188 @@
+//! The one reader. It decodes and checks straight from the text, and notes every issue.
+//!
+//! A note holds only a byte offset. Paths are worked out afterwards, so a clean reply pays nothing
+//! for them and a key is reported as the model spelled it.
+
+mod cursor;
+mod fields;
+mod list;
+mod map;
+mod notes;
+mod number;
+mod reply;
+mod scalar;
+mod shared;
+mod steps;
+mod unique;
+mod untagged;
+mod variant;
+
+use std::fmt::Display;
+
+use cursor::{Cursor, Mark};
+use notes::{Notes, Tally};
+pub use reply::Limits;
+pub(crate) use reply::read_reply;
+use shared::Shared;
+pub use steps::Start;
+use untagged::Trials;
+
+use crate::shape::Kinds;
+use crate::{Issue, RepairKind};
+
+/// How much of a wrong value an issue repeats.
+const EXCERPT_CHARS: usize = 60;
+
+/// Reads a reply for an [`Output`](crate::Output), and gathers its issues.
+pub struct Reader<'a> {
+    cursor: Cursor<'a>,
+    notes: Notes,
+    /// Set while a field that the object left out is being read.
+    absent: Option<Absent>,
+    /// A map's key is being read, so an integer comes in quotes.
+    in_key: bool,
+    /// The object that several types are reading their parts of.
+    shared: Option<Shared>,
+    trials: Trials,
+    /// How many enclosing lists are comparing their items.
+    comparing: usize,
+    /// How many JSON strings enclose this text.
+    quoted: usize,
+    /// How many more pointers may be followed.
+    pointers: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Absent {
+    Optional,
+    Required,
+}
+
+/// What it takes to undo a reading.
+#[derive(Clone)]
+struct Checkpoint {
+    at: Mark,
+    tally: Tally,
+    shared: Option<Shared>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str, offset: usize, room: usize) -> Self {
+        Self {
+            cursor: Cursor::new(text, offset, room),
+            notes: Notes::default(),
+            absent: None,
+            in_key: false,
+            shared: None,
+            trials: Trials::default(),
+            comparing: 0,
+            quoted: 0,
+            pointers: room.saturating_mul(4),
+        }
+    }
+
+    /// Runs `read` and says whether it found nothing wrong.
+    #[inline]
+    pub(crate) fn passes(&mut self, read: impl FnOnce(&mut Self)) -> bool {
+        let before = self.notes.issues.count;
+        read(self);
+        self.notes.issues.count == before && self.cursor.broken.is_none()
+    }
+
+    #[cold]
+    fn note(&mut self, offset: usize, issue: Issue) {
+        // What follows a syntax error only looks wrong.
+        if self.cursor.broken.is_none() {
+            self.notes.issues.push(offset, issue.path.clone(), issue.message().to_owned());
+        }
+    }
+
+    #[cold]
+    fn repaired(&mut self, offset: usize, kind: RepairKind) {
+        self.notes.repairs.push(offset, crate::Path::default(), kind);
+    }
+
+    /// Rejects the value that was read from `start` on.
+    #[cold]
+    fn reject<T>(&mut self, start: Mark, expected: impl Display) -> Option<T> {
+        let got = match self.cursor.since(start) {
+            text if text.starts_with('{') => "an object".into(),
+            text if text.starts_with('[') => "a list".into(),
+            text => excerpt(text),
+        };
+        self.note(start.offset, Issue::new(format!("expected {expected}, got {got}")));
+        None
+    }
+
+    /// Passes the next value and rejects it.
+    #[cold]
+    fn mismatch<T>(&mut self, expected: impl Display) -> Option<T> {
+        let start = self.cursor.start();
+        self.cursor.skip();
+        self.reject(start, expected)
+    }
+
+    /// Where a list or an object was expected and something else came: reads one that was sent as
+    /// a string, and rejects the rest.
+    #[cold]
+    fn unquote(
+        &mut self,
+        takes: Kinds,
+        expected: &dyn Display,
+        read: &mut dyn FnMut(&mut Reader<'_>),
+    ) {
+        let start = self.cursor.start();
+        if self.cursor.peek() == b'"'
+            && self.quoted < 2
+            && let Some(text) = self.cursor.string()
+        {
+            let mut inner = Reader::new(&text, 0, start.room);
+            inner.quoted = self.quoted + 1;
+            if takes.meets(Kinds::starting(inner.cursor.peek())) {
+                read(&mut inner);
+                inner.cursor.finish();
+                if inner.cursor.broken.is_none() {
+                    self.repaired(start.offset, RepairKind::Stringified);
+                    self.respelled(start.offset, || text.to_string());
+                    inner.notes.locate(Cursor::new(&text, 0, start.room));
+                    return self.notes.absorb(inner.notes, start.offset);
+                }
+            }
+        }
+        self.cursor.seek(start);
+        self.mismatch::<()>(expected);
+    }
+
+    fn checkpoint(&mut self) -> Checkpoint {
+        let at = self.cursor.start();
+        Checkpoint { at, tally: self.notes.tally(), shared: self.shared_at(at.offset).cloned() }
+    }
+
+    fn restore(&mut self, checkpoint: &Checkpoint) {
+        self.cursor.seek(checkpoint.at);
+        self.notes.truncate(checkpoint.tally);
+        if checkpoint.shared.is_some() {
+            self.shared.clone_from(&checkpoint.shared);
+        }
+    }
+
+    /// Reads through a `Box` or its like. A type can recur through one without using up any text.
+    pub(crate) fn indirect<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        if self.pointers == 0 {
+            self.cursor.fail(jiter::JsonErrorType::RecursionLimitExceeded);
+            return None;
+        }
+        self.pointers -= 1;
+        let value = read(self);
+        self.pointers += 1;
+        value
+    }
+}
+
+/// The start of `text`, short enough to quote.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(EXCERPT_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

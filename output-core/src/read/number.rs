@@ -1,0 +1,149 @@
+//! Integers, which are never rounded, and floats.
+
+use std::borrow::Cow;
+
+use super::Reader;
+use super::cursor::{Cursor, Mark};
+use crate::RepairKind;
+use crate::shape::{Integer, Interval, Kinds, Range, Rules};
+
+/// The digits of `u128::MAX`.
+const MAX_DIGITS: i64 = 39;
+
+impl<'a> Reader<'a> {
+    /// Reads an integer of this type. A `u128` past `i128::MAX` comes back wrapped, for an `as` cast.
+    #[inline]
+    pub(crate) fn integer(&mut self, of: &Integer, rules: &Rules) -> Option<i128> {
+        let start = self.cursor.start();
+        match self.cursor.small_integer() {
+            Some(value) if of.holds(value.into(), rules) => Some(value.into()),
+            _ => self.unusual_integer(start, of, rules),
+        }
+    }
+
+    #[cold]
+    fn unusual_integer(&mut self, start: Mark, of: &Integer, rules: &Rules) -> Option<i128> {
+        self.cursor.seek(start);
+        let text = self.number_text(rules.coerce || self.in_key);
+        let value = text.as_deref().and_then(whole_digits).and_then(|digits| {
+            match digits.parse::<i128>() {
+                Ok(value) => of.holds(value, rules).then_some(value),
+                Err(_) => {
+                    let unbounded = rules.range.is_none_or(|range| range.max.is_none());
+                    digits
+                        .parse::<u128>()
+                        .ok()
+                        .filter(|&value| unbounded && value <= of.max)
+                        .map(u128::cast_signed)
+                }
+            }
+        });
+        match (value, text) {
+            (Some(_), Some(text)) if text.contains(['.', 'e', 'E']) => {
+                self.repaired(start.offset, RepairKind::WholeNumber)
+            }
+            (None, _) => return self.reject(start, of.expected(rules)),
+            _ => {}
+        }
+        value
+    }
+
+    /// Reads a float, which `round` rounds to its type.
+    #[inline]
+    pub(crate) fn float<F>(&mut self, rules: &Rules, round: impl Fn(f64) -> F) -> Option<F>
+    where
+        F: Copy + Into<f64> + std::fmt::Display,
+    {
+        let start = self.cursor.start();
+        let value = self
+            .cursor
+            .float()
+            .or_else(|| self.number_text(rules.coerce)?.parse().ok())
+            .map(&round);
+        let bounds =
+            rules.range.as_ref().unwrap_or(&Range::ANY).floats(|bound| round(bound).into());
+        match value {
+            Some(value) if !value.into().is_finite() => {
+                self.reject(start, "a number small enough to store")
+            }
+            Some(value) if bounds.contains(value.into()) => Some(value),
+            _ => {
+                let shown = Interval {
+                    min: bounds.min.map(&round),
+                    max: bounds.max.map(&round),
+                    exclusive: bounds.exclusive,
+                };
+                self.reject(start, format_args!("a number{shown}"))
+            }
+        }
+    }
+
+    /// Passes the next value, and returns its text if it is a number.
+    #[cold]
+    pub(crate) fn number_text(&mut self, allow_quotes: bool) -> Option<Cow<'a, str>> {
+        let start = self.cursor.start();
+        match Kinds::starting(self.cursor.peek()) {
+            Kinds::NUMBER => self.cursor.number().map(Cow::Borrowed),
+            Kinds::STRING if allow_quotes => {
+                let text = self.cursor.string()?;
+                let mut inner = Cursor::new(&text, 0, 0);
+                let number = inner.number()?;
+                inner.finish();
+                self.respelled(start.offset, || number.to_owned());
+                inner.broken.is_none().then(|| number.to_owned().into())
+            }
+            _ => {
+                self.cursor.skip();
+                None
+            }
+        }
+    }
+}
+
+impl Integer {
+    #[inline]
+    fn holds(&self, value: i128, rules: &Rules) -> bool {
+        let in_range = |range: &Range| {
+            let (min, max) = range.integers();
+            min <= value && value <= max
+        };
+        self.spans(value)
+            && !(self.nonzero && value == 0)
+            && rules.range.as_ref().is_none_or(in_range)
+    }
+
+    /// The least and greatest value that both the type and the rules allow. `None` is `u128::MAX`.
+    pub(crate) fn bounds(&self, rules: &Rules) -> (i128, Option<i128>) {
+        let range = rules.range.unwrap_or(Range::ANY);
+        let (min, max) = range.integers();
+        let own_max = i128::try_from(self.max).ok();
+        (min.max(self.min), own_max.or(range.max.map(|_| max)).map(|own| own.min(max)))
+    }
+
+    fn expected(&self, rules: &Rules) -> String {
+        let (min, max) = self.bounds(rules);
+        let max = max.map_or_else(|| self.max.to_string(), |max| max.to_string());
+        format!(
+            "an integer from {min} to {max}{}",
+            if self.nonzero && min <= 0 { " other than 0" } else { "" }
+        )
+    }
+}
+
+/// A JSON number as a sign and plain digits, if it is whole and not far too large for any type.
+pub(super) fn whole_digits(number: &str) -> Option<String> {
+    let (sign, number) = number.strip_prefix('-').map_or(("", number), |rest| ("-", rest));
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = [whole, fraction].concat();
+    let significant = digits.trim_matches('0');
+    if significant.is_empty() {
+        return Some("0".into());
+    }
+    let trailing_zeros = digits.len() - digits.trim_end_matches('0').len();
+    let zeros =
+        i64::from(exponent.parse::<i32>().ok()?) + trailing_zeros as i64 - fraction.len() as i64;
+    (0..MAX_DIGITS)
+        .contains(&zeros)
+        .then(|| format!("{sign}{significant}{}", "0".repeat(zeros as usize)))
+}

@@ -1,0 +1,124 @@
+//! Unknown keys, and objects whose keys belong to several types: flattened ones, and a tag's.
+//!
+//! Each type reads the whole object and takes what it knows. A key is unknown if all of them left it.
+
+use smallvec::SmallVec;
+
+use super::scalar::listed;
+use super::{Checkpoint, Reader};
+use crate::{Issue, RepairKind};
+
+#[derive(Clone, Default)]
+pub(super) struct Shared {
+    object: usize,
+    /// The keys that enums took, with their offsets.
+    tags: SmallVec<[(&'static str, usize); 2]>,
+    /// The offsets of the keys that nothing has taken, in order. `None` until a type has looked.
+    left: Option<Vec<usize>>,
+    /// Declared fields that had no key. An unknown key may be a misspelling of one.
+    missing: Vec<&'static str>,
+    deny_unknown: bool,
+}
+
+impl Shared {
+    pub fn left(&self) -> usize {
+        self.left.as_ref().map_or(0, Vec::len)
+    }
+}
+
+impl Reader<'_> {
+    #[inline]
+    pub(super) fn shared_at(&self, object: usize) -> Option<&Shared> {
+        self.shared.as_ref().filter(|shared| shared.object == object)
+    }
+
+    /// Runs `read` on a share of the object. The outermost caller then judges the keys left over.
+    pub(super) fn share(&mut self, object: usize, read: impl FnOnce(&mut Self)) {
+        if self.shared_at(object).is_some() {
+            return read(self);
+        }
+        let outer = self.shared.replace(Shared { object, ..Shared::default() });
+        read(self);
+        if let Some(shared) = std::mem::replace(&mut self.shared, outer)
+            && shared.left() > 0
+        {
+            self.judge_unknown(shared);
+        }
+    }
+
+    fn judge_unknown(&mut self, shared: Shared) {
+        let complaint = match shared.missing.as_slice() {
+            [] => shared.deny_unknown.then(|| "is not a known field; remove it".to_owned()),
+            missing => Some(format!(
+                "is not a known field; remove it, or rename it to {}",
+                listed(missing.iter().copied())
+            )),
+        };
+        for offset in shared.left.into_iter().flatten() {
+            if let Some(complaint) = &complaint {
+                self.note(offset, Issue::new(complaint));
+            } else {
+                self.repaired(offset, RepairKind::UnknownKey);
+                self.respelled(offset, String::new);
+            }
+        }
+    }
+
+    /// Ends one type's pass over the shared object, with the keys that nothing has taken so far.
+    pub(super) fn leave(
+        &mut self,
+        keys: Vec<usize>,
+        missing: impl Iterator<Item = &'static str>,
+        deny_unknown: bool,
+    ) {
+        let Some(shared) = &mut self.shared else { return };
+        if !keys.is_empty() {
+            shared.missing.extend(missing);
+        }
+        shared.left = Some(keys);
+        shared.deny_unknown |= deny_unknown;
+    }
+
+    pub(super) fn take_tag(&mut self, name: &'static str, offset: usize) {
+        let Some(shared) = &mut self.shared else { return };
+        shared.tags.push((name, offset));
+    }
+
+    /// Whether an earlier pass took this key. A second copy of a tag is noted here.
+    pub(super) fn is_spoken_for(&mut self, object: usize, offset: usize, key: &str) -> bool {
+        let Some(shared) = self.shared_at(object) else { return false };
+        if shared.left.as_ref().is_some_and(|left| left.binary_search(&offset).is_err()) {
+            return true;
+        }
+        let Some(&(_, taken)) = shared.tags.iter().find(|(name, _)| *name == key) else {
+            return false;
+        };
+        if taken != offset {
+            self.repeated_key(offset);
+        }
+        true
+    }
+
+    /// Readies a flattened `Option`, so that [`Self::undo_if_untouched`] can tell if it took a key.
+    #[cold]
+    pub(super) fn before_optional_part(&mut self) -> Checkpoint {
+        let start = self.cursor.start();
+        self.no_fields(false);
+        self.cursor.seek(start);
+        self.checkpoint()
+    }
+
+    /// A flattened `Option` is `None` only if none of its keys came. Otherwise its issues stand.
+    #[cold]
+    pub(super) fn undo_if_untouched(&mut self, before: &Checkpoint) -> bool {
+        let taken = |shared: &Option<Shared>| {
+            shared.as_ref().map(|shared| (shared.tags.len(), shared.left()))
+        };
+        let untouched =
+            taken(&self.shared) == taken(&before.shared) && self.cursor.broken.is_none();
+        if untouched {
+            self.notes.truncate(before.tally);
+        }
+        untouched
+    }
+}

@@ -1,0 +1,93 @@
+//! What happens to a value around its reading: conversion, refines, defaults and `catch`.
+
+use std::fmt::Display;
+
+use super::{Absent, Reader};
+use crate::shape::{Field, Kinds, Rules, Shape};
+use crate::{Issue, Issues, Output, RepairKind};
+
+/// Where a value starts, for the issues that are found after it has been read.
+#[derive(Clone, Copy)]
+pub struct Start(usize);
+
+impl Reader<'_> {
+    /// Reads a `W` under `rules` and converts it. An error becomes an issue at that value.
+    pub fn convert<W: Output, T, E: Display>(
+        &mut self,
+        rules: &Rules,
+        convert: impl FnOnce(W) -> Result<T, E>,
+    ) -> Option<T> {
+        let start = self.start();
+        let written = W::read(self, rules)?;
+        self.converted(start, convert(written))
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn start(&mut self) -> Start {
+        Start(self.cursor.start().offset)
+    }
+
+    #[doc(hidden)]
+    pub fn converted<T, E: Display>(&mut self, start: Start, result: Result<T, E>) -> Option<T> {
+        result.map_err(|error| self.note(start.0, Issue::new(error.to_string()))).ok()
+    }
+
+    /// Notes what a refine found, and says whether it found nothing.
+    #[doc(hidden)]
+    #[inline]
+    pub fn refined(&mut self, start: Start, shape: &Shape, issues: Issues) -> bool {
+        let passed = issues.is_empty();
+        if !passed {
+            self.note_all(start, shape, issues);
+        }
+        passed
+    }
+
+    #[cold]
+    fn note_all(&mut self, start: Start, shape: &Shape, issues: Issues) {
+        for mut issue in issues {
+            issue.path.respell(shape);
+            self.note(start.0, issue);
+        }
+    }
+
+    /// Whether the field takes its default: it is missing, or null where it can't be.
+    #[doc(hidden)]
+    pub fn defaults(&mut self, field: &Field) -> bool {
+        if self.absent.take().is_some() {
+            return true;
+        }
+        let start = self.cursor.start();
+        let is_null = self.cursor.peek() == b'n'
+            && !(field.shape)().kinds().meets(Kinds::NULL)
+            && self.cursor.word("null");
+        if is_null {
+            self.repaired(start.offset, RepairKind::NullForDefault);
+        }
+        is_null
+    }
+
+    /// Reads a field that has a `catch`. Malformed JSON is never caught.
+    #[doc(hidden)]
+    pub fn catch<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Option<T>,
+        fallback: impl FnOnce() -> T,
+    ) -> Option<T> {
+        let (start, before) = (self.start(), self.notes.tally());
+        let is_missing = self.absent.take_if(|absent| *absent == Absent::Required).is_some();
+        let value = if is_missing { None } else { read(self) };
+        if value.is_some() || self.cursor.broken.is_some() {
+            return value;
+        }
+        self.notes.truncate(before);
+        self.repaired(start.0, RepairKind::Caught);
+        Some(fallback())
+    }
+
+    /// The kind of value that comes next.
+    pub(crate) fn next_kind(&mut self) -> Kinds {
+        Kinds::starting(self.cursor.peek())
+    }
+}

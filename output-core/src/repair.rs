@@ -1,0 +1,65 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Path;
+
+/// Something that the reader put right without asking the model again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Repair {
+    /// Where it was.
+    pub path: Path,
+    /// What it was.
+    pub kind: RepairKind,
+}
+
+/// The repairs that the reader makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RepairKind {
+    /// A code fence around the answer.
+    Fence,
+    /// A `<think>` block before it.
+    Thinking,
+    /// Prose around it.
+    Prose,
+    /// A variant's name in other letter case.
+    LetterCase,
+    /// A list or an object sent as a JSON string.
+    Stringified,
+    /// An integer written as `3.0` or `3e2`.
+    WholeNumber,
+    /// A map sent as a list of `{key, value}` pairs.
+    Pairs,
+    /// A tuple sent as an object with the keys `"0"`, `"1"` and so on.
+    NumberedKeys,
+    /// An unknown key, in an object that lacked no declared field.
+    UnknownKey,
+    /// `null` for a field that has a default and can't be null.
+    NullForDefault,
+    /// A value that failed, replaced by its field's `catch`.
+    Caught,
+}
+
+impl fmt::Display for Repair {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_root() {
+            write!(f, "{}: ", self.path)?;
+        }
+        f.write_str(match self.kind {
+            RepairKind::Fence => "removed a code fence",
+            RepairKind::Thinking => "removed a <think> block",
+            RepairKind::Prose => "removed prose around the answer",
+            RepairKind::LetterCase => "corrected the letter case",
+            RepairKind::Stringified => "read the JSON inside a string",
+            RepairKind::WholeNumber => "read a whole number as an integer",
+            RepairKind::Pairs => "read key and value pairs as a map",
+            RepairKind::NumberedKeys => "read numbered keys as a tuple",
+            RepairKind::UnknownKey => "dropped an unknown key",
+            RepairKind::NullForDefault => "used the default for null",
+            RepairKind::Caught => "replaced a failed value with its catch",
+        })
+    }
+}

@@ -1,0 +1,215 @@
+//! What a type means, as `const` data. The schema is rendered from it, and the reader follows it.
+
+mod kinds;
+mod pattern;
+mod rules;
+
+pub(crate) use kinds::Kinds;
+pub use pattern::Pattern;
+pub(crate) use rules::Interval;
+pub use rules::{Len, Limit, Range, Rules};
+
+/// The JSON form of a type.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Shape {
+    /// Any JSON.
+    Any,
+    /// `null`.
+    Null,
+    /// `true` or `false`.
+    Bool,
+    /// A whole number.
+    Integer(Integer),
+    /// An `f32`.
+    F32,
+    /// An `f64`.
+    F64,
+    /// A string.
+    String,
+    /// A string in a JSON Schema `format`, such as `"date"`.
+    Formatted(&'static str),
+    /// A value or `null`. As a field, it may be left out.
+    Option(&'static Shape),
+    /// A list of any length.
+    List(&'static Shape),
+    /// An object with keys of one shape and values of another.
+    Map(&'static Shape, &'static Shape),
+    /// A shape with rules of its own.
+    Ruled(&'static Shape, &'static Rules),
+    /// The form of its one field.
+    Newtype(&'static Field),
+    /// A list with one item for each field.
+    Tuple(&'static [Field]),
+    /// An object with these fields.
+    Struct(Struct),
+    /// One of several variants.
+    Enum(Enum),
+    /// A user's type.
+    Named(Named),
+}
+
+/// The values of an integer type.
+#[derive(Clone, Copy, Debug)]
+pub struct Integer {
+    /// The least.
+    pub min: i128,
+    /// The greatest.
+    pub max: u128,
+    /// Zero is left out.
+    pub nonzero: bool,
+}
+
+impl Integer {
+    #[inline]
+    pub(crate) const fn spans(&self, value: i128) -> bool {
+        value >= self.min && (value < 0 || value.cast_unsigned() <= self.max)
+    }
+}
+
+/// A type with a name.
+#[derive(Clone, Copy, Debug)]
+pub struct Named {
+    /// The name in `$defs`, numbered if two types share it.
+    pub name: &'static str,
+    /// The name as a tool or a response format.
+    pub tool: &'static str,
+    /// What the model is told about it, or empty.
+    pub description: &'static str,
+    /// `type_name::<Self>` and the line of the definition, which together tell types apart.
+    pub identity: (fn() -> &'static str, u32),
+    /// Its JSON form.
+    pub shape: &'static Shape,
+}
+
+/// An object with declared fields.
+#[derive(Clone, Copy, Debug)]
+pub struct Struct {
+    /// In declaration order.
+    pub fields: &'static [Field],
+    /// An unknown key is always an issue, never dropped.
+    pub deny_unknown: bool,
+}
+
+/// One field of a struct, tuple or variant.
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    /// The JSON key.
+    pub name: &'static str,
+    /// The name in Rust, where that differs.
+    pub ident: &'static str,
+    /// Other keys that are read as this field.
+    pub aliases: &'static [&'static str],
+    /// What the model is told about it, or empty.
+    pub description: &'static str,
+    /// A function, so that a recursive type's shape is finite.
+    pub shape: fn() -> &'static Shape,
+    /// What its value must satisfy.
+    pub rules: &'static Rules,
+    /// It has a default.
+    pub default: bool,
+    /// It has a `catch`.
+    pub catch: bool,
+    /// Its keys sit in the enclosing object.
+    pub flatten: bool,
+    /// `name` is a key that JSON spells with no escapes, so the reader can match its bytes.
+    pub verbatim: bool,
+}
+
+impl Field {
+    /// The base for struct update syntax.
+    pub const NEW: Self = Self {
+        name: "",
+        ident: "",
+        aliases: &[],
+        description: "",
+        shape: || &Shape::Any,
+        rules: &Rules::NONE,
+        default: false,
+        catch: false,
+        flatten: false,
+        verbatim: true,
+    };
+
+    pub(crate) fn is_optional(&self) -> bool {
+        self.default || (self.shape)().is_option()
+    }
+}
+
+/// A choice between variants.
+#[derive(Clone, Copy, Debug)]
+pub struct Enum {
+    /// Where the name of a tagged variant goes.
+    pub layout: Layout,
+    /// Tagged variants first, then untagged ones.
+    pub variants: &'static [Variant],
+    /// An unknown key beside the tag is always an issue.
+    pub deny_unknown: bool,
+}
+
+/// serde's ways to tag a variant.
+#[derive(Clone, Copy, Debug)]
+pub enum Layout {
+    /// `"Name"` or `{"Name": content}`.
+    External,
+    /// `{tag: "Name", ...fields}`.
+    Internal(&'static str),
+    /// `{tag: "Name", content: ...}`.
+    Adjacent(&'static str, &'static str),
+}
+
+/// One variant of an enum.
+#[derive(Clone, Copy, Debug)]
+pub struct Variant {
+    /// The tag's value.
+    pub name: &'static str,
+    /// Other tags that are read as this variant.
+    pub aliases: &'static [&'static str],
+    /// What the model is told about it, or empty.
+    pub description: &'static str,
+    /// Its content, or `None` for a unit variant.
+    pub content: Option<&'static Shape>,
+    /// It is known by its content alone.
+    pub untagged: bool,
+    /// It stands for every unknown tag.
+    pub other: bool,
+}
+
+impl Variant {
+    /// The base for struct update syntax.
+    pub const NEW: Self = Self {
+        name: "",
+        aliases: &[],
+        description: "",
+        content: None,
+        untagged: false,
+        other: false,
+    };
+}
+
+/// Bounds a walk through wrappers, since a type can wrap itself: `struct Loop(Box<Loop>)`.
+pub(crate) const MAX_WRAPPERS: usize = 32;
+
+impl Shape {
+    /// The shape under any names, newtypes and rules.
+    pub(crate) fn bare(&self) -> &Shape {
+        let mut shape = self;
+        for _ in 0..MAX_WRAPPERS {
+            shape = match shape {
+                Shape::Named(Named { shape: inner, .. }) | Shape::Ruled(inner, _) => inner,
+                Shape::Newtype(field) => (field.shape)(),
+                _ => break,
+            };
+        }
+        shape
+    }
+
+    pub(crate) fn is_option(&self) -> bool {
+        matches!(self.bare(), Shape::Option(_))
+    }
+
+    /// Whether a map with such keys is a JSON object, rather than a list of pairs.
+    pub(crate) fn is_key(&self) -> bool {
+        matches!(self.bare(), Shape::Integer(_)) || self.kinds() == Kinds::STRING
+    }
+}
