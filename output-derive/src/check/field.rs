@@ -1,0 +1,141 @@
+use darling::FromAttributes;
+use darling::error::Accumulator;
+use darling::util::Override;
+use serde_derive_internals::{ast, attr};
+use syn::parse_quote;
+
+use super::{OUR_ATTRIBUTES, aliases, refuse, types};
+use crate::model::{Body, Fallback, Field, Form, Transform, Unread};
+use crate::parse::{self, FieldOptions, Keyed, error};
+
+/// Adds a field to those that the model writes or to those that it doesn't.
+pub fn add(
+    body: &mut Body,
+    container: &attr::Container,
+    serde: &ast::Field<'_>,
+    errors: &mut Accumulator,
+) {
+    let unread = |value| Unread { member: serde.member.clone(), ty: serde.ty.clone(), value };
+    if serde.attrs.skip_deserializing() || (container.transparent() && !serde.attrs.transparent()) {
+        refuse(
+            &serde.original.attrs,
+            &OUR_ATTRIBUTES,
+            "has no effect on a skipped field: remove one of the two",
+            errors,
+        );
+        return body
+            .unread
+            .push(unread(Some(serde_default(container, serde).unwrap_or(Fallback::Trait))));
+    }
+    let mut own_errors = darling::Error::accumulator();
+    let field = field(body, container, serde, &mut own_errors);
+    match errors.handle(own_errors.finish_with(field)) {
+        Some(field) => body.fields.push(field),
+        None => body.unread.push(unread(None)),
+    }
+}
+
+fn field(
+    body: &Body,
+    container: &attr::Container,
+    serde: &ast::Field<'_>,
+    errors: &mut Accumulator,
+) -> Field {
+    let attrs = &serde.original.attrs;
+    refuse(attrs, &["capture"], "does not go on a field: put it on the type", errors);
+    let parsed = errors.handle(FieldOptions::from_attributes(attrs));
+    if let Some(options) = &parsed {
+        check_options(options, body.form, serde, errors);
+    }
+    let options = parsed.unwrap_or_default();
+    let transform = |function: Option<Keyed<parse::Function>>, fallible| {
+        function.map(|f| Transform { function: f.value.0, fallible })
+    };
+    let default = options.default.map(|default| match default.value {
+        Override::Inherit => Fallback::Trait,
+        Override::Explicit(expr) => Fallback::Expr(expr.0),
+    });
+    let name = serde.attrs.name().deserialize_name();
+    let flatten = serde.attrs.flatten();
+    Field {
+        member: serde.member.clone(),
+        ty: serde.ty.clone(),
+        name: if body.form == Form::Tuple {
+            body.fields.len().to_string()
+        } else {
+            name.value.clone()
+        },
+        aliases: aliases(serde.attrs.aliases(), name),
+        description: parse::description(attrs, errors),
+        flatten,
+        rules: options.rules,
+        transform: transform(options.transform, false).or(transform(options.try_transform, true)),
+        refines: parse::refines(attrs, errors),
+        // Only a field with a key or a position of its own can be missing.
+        default: default
+            .or_else(|| serde_default(container, serde))
+            .filter(|_| !flatten && body.form != Form::Newtype),
+        catch: options.catch.map(|catch| Keyed { key: catch.key, value: catch.value.0 }),
+    }
+}
+
+fn check_options(
+    options: &FieldOptions,
+    form: Form,
+    serde: &ast::Field<'_>,
+    errors: &mut Accumulator,
+) {
+    let mut refuse_key = |key, message: &str| errors.push(syn::Error::new(key, message).into());
+    if let (Some(_), Some(second)) = (&options.transform, &options.try_transform) {
+        refuse_key(
+            second.key,
+            "a field has one transform: keep `try_transform` if it can fail, else `transform`",
+        );
+    }
+    if let Some(default) = &options.default
+        && (form == Form::Newtype || serde.attrs.flatten())
+    {
+        refuse_key(
+            default.key,
+            "this field has no key of its own to leave out: put `default` on a named field",
+        );
+    }
+    if let Some(catch) = &options.catch
+        && serde.attrs.flatten()
+    {
+        refuse_key(
+            catch.key,
+            "`catch` can't replace flattened fields together: put it on each of them",
+        );
+    }
+    if options.transform.is_some() || options.try_transform.is_some() {
+        return;
+    }
+    if let Some(with) = serde.attrs.deserialize_with() {
+        let fix = "add `#[output(transform = f)]`, where `f` takes what the model should write";
+        errors.push(error(
+            with,
+            format!("serde's `with` and `deserialize_with` hide this field's JSON form: {fix}"),
+        ));
+    }
+    if serde.attrs.flatten() && types::is_never_object(serde.ty) {
+        errors.push(error(
+            serde.ty,
+            "only a struct, an enum or a map can be flattened: remove `flatten`",
+        ));
+    }
+    errors.handle(types::check_range(&options.rules, serde.ty));
+}
+
+fn serde_default(container: &attr::Container, field: &ast::Field<'_>) -> Option<Fallback> {
+    let member = &field.member;
+    match (field.attrs.default(), container.default()) {
+        (attr::Default::Default, _) => Some(Fallback::Trait),
+        (attr::Default::Path(path), _) => Some(Fallback::Expr(parse_quote!(#path()))),
+        (attr::Default::None, attr::Default::Default) => Some(Fallback::ContainerTrait),
+        (attr::Default::None, attr::Default::Path(path)) => {
+            Some(Fallback::Expr(parse_quote!(#path().#member)))
+        }
+        (attr::Default::None, attr::Default::None) => None,
+    }
+}

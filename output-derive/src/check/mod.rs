@@ -1,0 +1,218 @@
+//! Joins serde's reading of a type with our attributes, and refuses what doesn't fit together.
+
+mod field;
+mod types;
+
+use std::collections::BTreeSet;
+
+use darling::FromAttributes;
+use darling::error::Accumulator;
+use quote::{ToTokens, format_ident};
+use serde_derive_internals::ast::{self, Style};
+use serde_derive_internals::attr::TagType;
+use serde_derive_internals::name::Name;
+use serde_derive_internals::{Ctxt, Derive};
+use syn::ext::IdentExt;
+use syn::{Attribute, DeriveInput, parse_quote};
+
+use crate::model::{Body, Container, Data, Enum, Form, Layout, Variant};
+use crate::parse::{self, TypeOptions, error};
+
+const OUR_ATTRIBUTES: [&str; 4] = ["describe", "refine", "capture", "output"];
+
+pub fn container<'a>(input: &'a DeriveInput, errors: &mut Accumulator) -> Container<'a> {
+    let options = errors.handle(TypeOptions::from_attributes(&input.attrs)).unwrap_or_default();
+    let serde = read_serde(input, errors);
+    let name = serde.as_ref().map_or_else(
+        || input.ident.unraw().to_string(),
+        |serde| serde.attrs.name().deserialize_name().value.clone(),
+    );
+    Container {
+        ident: &input.ident,
+        generics: &input.generics,
+        library: options.library.unwrap_or_else(|| parse_quote!(::typed_output)),
+        tool: options
+            .name
+            .map_or_else(|| parse::legal_tool_name(&snake_case(&name)), |name| name.0),
+        name,
+        description: parse::description(&input.attrs, errors),
+        refines: parse::refines(&input.attrs, errors),
+        capture: parse::capture(&input.attrs, errors),
+        data: serde.map_or(Data::Invalid, |serde| data(&serde, errors)),
+    }
+}
+
+fn read_serde<'a>(input: &'a DeriveInput, errors: &mut Accumulator) -> Option<ast::Container<'a>> {
+    if let syn::Data::Union(union) = &input.data {
+        errors.push(error(union.union_token, "a union has no JSON form: use an enum"));
+        return None;
+    }
+    let context = Ctxt::new();
+    let serde =
+        ast::Container::from_ast(&context, input, Derive::Deserialize, &format_ident!("__private"));
+    errors.handle(context.check().map_err(Into::into));
+    serde
+}
+
+fn data(serde: &ast::Container<'_>, errors: &mut Accumulator) -> Data {
+    let attrs = &serde.attrs;
+    if let Some(from) = attrs.type_from().or(attrs.type_try_from()) {
+        let advice =
+            format!("the model writes a `{}`, so put it on that type", from.to_token_stream());
+        for field in serde.data.all_fields() {
+            refuse(
+                &field.original.attrs,
+                &OUR_ATTRIBUTES,
+                &format!("has no effect here: {advice}"),
+                errors,
+            );
+        }
+        return Data::Converted {
+            from: Box::new(from.clone()),
+            fallible: attrs.type_from().is_none(),
+        };
+    }
+    let variants = match &serde.data {
+        ast::Data::Struct(style, fields) => {
+            return Data::Struct(body(serde, *style, fields, errors));
+        }
+        ast::Data::Enum(variants) => {
+            variants.iter().filter(|variant| !variant.attrs.skip_deserializing())
+        }
+    };
+    let mut names = Names::default();
+    let variants: Vec<_> = variants.map(|each| variant(serde, each, &mut names, errors)).collect();
+    if variants.is_empty() {
+        errors.push(error(&serde.ident, "the model needs at least one variant to choose from"));
+        return Data::Invalid;
+    }
+    let layout = match attrs.tag() {
+        TagType::External | TagType::None => Layout::External,
+        TagType::Internal { tag } => Layout::Internal(tag.clone()),
+        TagType::Adjacent { tag, content } => Layout::Adjacent(tag.clone(), content.clone()),
+    };
+    Data::Enum(Enum { layout, variants, deny_unknown: attrs.deny_unknown_fields() })
+}
+
+fn variant(
+    serde: &ast::Container<'_>,
+    variant: &ast::Variant<'_>,
+    names: &mut Names,
+    errors: &mut Accumulator,
+) -> Variant {
+    let attrs = &variant.original.attrs;
+    refuse(
+        attrs,
+        &["refine", "capture", "output"],
+        "does not go on a variant: put it on the enum or on a field",
+        errors,
+    );
+    if let Some(with) = variant.attrs.deserialize_with() {
+        errors.push(error(
+            with,
+            "this hides the variant's JSON form: use `#[output(transform = f)]` on its fields",
+        ));
+    }
+    let untagged = variant.attrs.untagged() || matches!(serde.attrs.tag(), TagType::None);
+    let name = variant.attrs.name().deserialize_name();
+    if !untagged {
+        names.claim(variant.attrs.aliases(), &variant.ident, errors);
+    }
+    let mut body = body(serde, variant.style, &variant.fields, errors);
+    if body.form == Form::Newtype && body.fields.is_empty() {
+        body.form = Form::Unit;
+    }
+    if let (TagType::Internal { .. }, Form::Newtype, [field], false) =
+        (serde.attrs.tag(), body.form, &body.fields[..], untagged)
+        && field.transform.is_none()
+        && types::is_never_object(&field.ty)
+    {
+        errors.push(error(
+            &field.ty,
+            r#"only an object can hold a tag: name this field, or add `#[serde(content = "...")]`"#,
+        ));
+    }
+    Variant {
+        ident: variant.ident.clone(),
+        name: name.value.clone(),
+        aliases: aliases(variant.attrs.aliases(), name),
+        description: parse::description(attrs, errors),
+        untagged,
+        other: variant.attrs.other(),
+        body,
+    }
+}
+
+fn body(
+    serde: &ast::Container<'_>,
+    style: Style,
+    fields: &[ast::Field<'_>],
+    errors: &mut Accumulator,
+) -> Body {
+    let form = match style {
+        _ if serde.attrs.transparent() => Form::Newtype,
+        Style::Struct => Form::Struct { deny_unknown: serde.attrs.deny_unknown_fields() },
+        Style::Tuple => Form::Tuple,
+        Style::Newtype => Form::Newtype,
+        Style::Unit => Form::Unit,
+    };
+    let mut body = Body { form, fields: Vec::new(), unread: Vec::new() };
+    let mut names = Names::default();
+    for each in fields {
+        if matches!(form, Form::Struct { .. })
+            && !each.attrs.skip_deserializing()
+            && !each.attrs.flatten()
+        {
+            names.claim(each.attrs.aliases(), &each.member, errors);
+        }
+        field::add(&mut body, &serde.attrs, each, errors);
+    }
+    body
+}
+
+/// The JSON names in use among sibling fields or variants.
+#[derive(Default)]
+struct Names(BTreeSet<String>);
+
+impl Names {
+    fn claim(&mut self, names: &BTreeSet<Name>, owner: impl ToTokens, errors: &mut Accumulator) {
+        for name in names.iter().filter(|name| !self.0.insert(name.value.clone())) {
+            errors.push(error(
+                &owner,
+                format!("the JSON name {:?} is already taken: rename one of the two", name.value),
+            ));
+        }
+    }
+}
+
+fn aliases(all: &BTreeSet<Name>, name: &Name) -> Vec<String> {
+    all.iter().filter(|alias| *alias != name).map(|alias| alias.value.clone()).collect()
+}
+
+/// An attribute in the wrong place would otherwise be ignored, and its check never run.
+fn refuse(attrs: &[Attribute], names: &[&str], why: &str, errors: &mut Accumulator) {
+    for attr in attrs {
+        if let Some(name) = names.iter().find(|name| attr.path().is_ident(name)) {
+            errors.push(error(attr, format!("`#[{name}]` {why}")));
+        }
+    }
+}
+
+/// `NPCDialogue` becomes `npc_dialogue`.
+fn snake_case(name: &str) -> String {
+    let chars: Vec<char> = name.chars().collect();
+    let mut snake = String::new();
+    for (index, c) in chars.iter().enumerate() {
+        let before = index.checked_sub(1).map(|before| chars[before]);
+        let ends_acronym = chars.get(index + 1).is_some_and(|next| next.is_lowercase());
+        if c.is_uppercase()
+            && before.is_some_and(|before| {
+                before.is_alphanumeric() && (!before.is_uppercase() || ends_acronym)
+            })
+        {
+            snake.push('_');
+        }
+        snake.extend(c.to_lowercase());
+    }
+    snake
+}

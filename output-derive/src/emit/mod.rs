@@ -1,0 +1,73 @@
+//! Writes the impl: data and calls. The logic is in `output-core`, which `__lib` names.
+
+mod bounds;
+mod read;
+mod rules;
+mod shape;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::Expr;
+use syn::spanned::Spanned;
+
+use crate::model::Container;
+
+pub fn implement(container: &Container<'_>) -> TokenStream {
+    let Container { ident, library, .. } = container;
+    let generics = bounds::with_bounds(container);
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let (shape, read) = (shape::container(container), read::container(container));
+    let kind = if container.capture.is_some() { quote!(Captured) } else { quote!(Plain) };
+    let capture = container.capture.as_ref().map(|function| {
+        let text = call(function, quote!(self));
+        quote! {
+            #[automatically_derived]
+            impl #impl_generics __lib::Capture for #ident #type_generics #where_clause {
+                fn into_text(self) -> __lib::String {
+                    #text
+                }
+            }
+        }
+    });
+    // Bounds that are consts get checked when the shape is evaluated. Do that in `cargo check` too.
+    let evaluate = generics
+        .params
+        .is_empty()
+        .then(|| quote!(const _: &__lib::Shape = <#ident as __lib::Output>::SHAPE;));
+    quote! {
+        const _: () = {
+            use #library::__private as __lib;
+
+            #[automatically_derived]
+            impl #impl_generics __lib::Output for #ident #type_generics #where_clause {
+                type Kind = __lib::#kind;
+                const SHAPE: &'static __lib::Shape = #shape;
+
+                fn read(__reader: &mut __lib::Reader<'_>, _: &__lib::Rules) -> __lib::Option<Self> {
+                    #read
+                }
+            }
+
+            #capture
+            #evaluate
+        };
+    }
+}
+
+/// A span that points at the user's tokens, yet is still known as generated, so lints pass over it.
+fn at(tokens: &impl Spanned) -> Span {
+    Span::call_site().located_at(tokens.span())
+}
+
+/// Calls a user's function. A path is called directly, so that `&String` can coerce to `&str`.
+fn call(function: &Expr, argument: TokenStream) -> TokenStream {
+    let span = at(function);
+    let argument = argument.into_iter().map(|mut token| {
+        token.set_span(span);
+        token
+    });
+    match function {
+        Expr::Path(_) => quote_spanned!(span=> #function(#(#argument)*)),
+        _ => quote_spanned!(span=> __lib::call(#(#argument)*, #function)),
+    }
+}

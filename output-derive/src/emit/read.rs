@@ -1,0 +1,137 @@
+//! The body of `read`: a slot for each field, filled as the reader finds its key.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::{Expr, ExprLit, Lit, Member, Type};
+
+use super::shape::slot;
+use super::{at, call};
+use crate::model::{Body, Container, Data, Fallback, Field, Form, Transform};
+use crate::parse::Refine;
+
+pub fn container(container: &Container<'_>) -> TokenStream {
+    let shape = quote!(<Self as __lib::Output>::SHAPE);
+    let read = match &container.data {
+        Data::Struct(fields) => body(fields, &quote!(Self), &shape),
+        Data::Enum(choice) => {
+            let arms = choice.variants.iter().enumerate().map(|(index, variant)| {
+                let ident = &variant.ident;
+                let read = match variant.body.form {
+                    Form::Unit => construct(&variant.body, &quote!(Self::#ident)),
+                    _ => body(&variant.body, &quote!(Self::#ident), &quote!(__content)),
+                };
+                quote!(#index => #read,)
+            });
+            quote!(__reader.variant(#shape, |__reader, __variant, __content| match __variant { #(#arms)* _ => __lib::None }))
+        }
+        Data::Converted { from, fallible } => {
+            let (slot, rules) = (slot(from), quote!(&__lib::Rules::NONE));
+            match fallible {
+                true => quote!(__reader.convert(#rules, <Self as __lib::TryFrom<#from>>::try_from)),
+                false => {
+                    quote!(#slot::read(__reader, #rules).map(<Self as __lib::From<#from>>::from))
+                }
+            }
+        }
+        Data::Invalid => quote!(__lib::None),
+    };
+    refined(read, &container.refines, &quote!(Self), &shape)
+}
+
+fn body(body: &Body, constructor: &TokenStream, shape: &TokenStream) -> TokenStream {
+    let slots: Vec<_> =
+        (0..body.fields.len()).map(|index| format_ident!("__slot{index}")).collect();
+    let (indices, reads) = (0..body.fields.len(), body.fields.iter().map(field));
+    let value = construct(body, constructor);
+    quote!({
+        #(let mut #slots = __lib::None;)*
+        let __passed = __reader.fields(#shape, &mut |__reader, __index, __field| match __index {
+            #(#indices => #slots = #reads,)*
+            _ => {}
+        });
+        if let (true, #(__lib::Some(#slots),)*) = (__passed, #(#slots,)*) { #value } else { __lib::None }
+    })
+}
+
+fn construct(body: &Body, constructor: &TokenStream) -> TokenStream {
+    let read = body.fields.iter().enumerate().map(|(index, Field { member, .. })| {
+        let slot = format_ident!("__slot{index}");
+        quote!(#member: #slot)
+    });
+    let unread = body.unread.iter().map(|unread| {
+        let member = &unread.member;
+        let value = unread
+            .value
+            .as_ref()
+            .map_or_else(|| quote!(__lib::None?), |value| fallback(value, member, &unread.ty));
+        quote!(#member: #value)
+    });
+    quote!(__lib::Some(#constructor { #(#read,)* #(#unread,)* }))
+}
+
+/// From the inside out: rules, transform, refines, default, catch.
+fn field(field: &Field) -> TokenStream {
+    let Field { ty, member, .. } = field;
+    let slot = slot(ty);
+    let mut read = match &field.transform {
+        None => quote!(#slot::read(__reader, __field.rules)),
+        Some(Transform { function, fallible: true }) => {
+            quote_spanned!(at(function)=> __reader.convert::<_, #ty, _>(__field.rules, #function))
+        }
+        Some(Transform { function, fallible: false }) => {
+            quote_spanned!(at(function)=> __lib::transform::<_, #ty>(__reader, __field.rules, #function))
+        }
+    };
+    read = refined(read, &field.refines, &quote!(#ty), &quote!((__field.shape)()));
+    if let Some(default) = &field.default {
+        let value = fallback(default, member, ty);
+        read = quote!(if __reader.defaults(__field) { __lib::Some::<#ty>(#value) } else { #read });
+    }
+    if let Some(catch) = &field.catch {
+        let value = given(&catch.value, ty);
+        read = quote!(__reader.catch::<#ty>(|__reader| #read, || #value));
+    }
+    read
+}
+
+/// Runs every refine, even after one has failed.
+fn refined(
+    read: TokenStream,
+    refines: &[Refine],
+    ty: &TokenStream,
+    shape: &TokenStream,
+) -> TokenStream {
+    if refines.is_empty() {
+        return read;
+    }
+    let verdicts = refines.iter().map(|Refine { function, message }| {
+        let outcome = call(function, quote!(__value));
+        match message {
+            Some(message) => quote_spanned!(at(function)=> __lib::require(#outcome, #message)),
+            None => quote_spanned!(at(function)=> __lib::Verdict::into_issues(#outcome)),
+        }
+    });
+    quote!({
+        let __start = __reader.start();
+        let __read: __lib::Option<#ty> = #read;
+        __read.filter(|__value| #(__reader.refined(__start, #shape, #verdicts))&*)
+    })
+}
+
+fn fallback(fallback: &Fallback, member: &Member, ty: &Type) -> TokenStream {
+    match fallback {
+        Fallback::Trait => quote_spanned!(at(ty)=> <#ty as __lib::Default>::default()),
+        Fallback::ContainerTrait => quote!(<Self as __lib::Default>::default().#member),
+        Fallback::Expr(expr) => given(expr, ty),
+    }
+}
+
+/// A user's value. A string literal converts, so that `default = "none"` suits a `String`.
+fn given(expr: &Expr, ty: &Type) -> TokenStream {
+    match expr {
+        Expr::Lit(ExprLit { lit: Lit::Str(_), .. }) => {
+            quote_spanned!(at(expr)=> <#ty as __lib::From<_>>::from(#expr))
+        }
+        _ => quote!(#expr),
+    }
+}

@@ -1,0 +1,102 @@
+//! The `const` shape. Whatever has its default value is left out, to keep the expansion small.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Member, Type};
+
+use super::{at, rules};
+use crate::model::{Body, Container, Data, Enum, Field, Form, Layout, Variant};
+
+pub fn container(container: &Container<'_>) -> TokenStream {
+    let Container { name, tool, .. } = container;
+    let description =
+        container.description.as_ref().map_or_else(|| quote!(""), |text| quote!(#text));
+    let shape = match &container.data {
+        Data::Struct(fields) => body(fields).unwrap_or_else(|| quote!(__lib::Shape::Null)),
+        Data::Enum(variants) => choice(variants),
+        Data::Converted { from, .. } => {
+            let slot = slot(from);
+            quote!(__lib::Shape::Newtype(&__lib::Field { shape: #slot::shape, ..__lib::Field::NEW }))
+        }
+        Data::Invalid => quote!(__lib::Shape::Any),
+    };
+    quote! {
+        &__lib::Shape::Named(__lib::Named {
+            name: #name,
+            tool: #tool,
+            description: #description,
+            identity: (__lib::type_name::<Self>, ::core::line!()),
+            shape: &#shape,
+        })
+    }
+}
+
+pub fn slot(ty: &Type) -> TokenStream {
+    quote_spanned!(at(ty)=> <#ty as __lib::Slot>)
+}
+
+fn choice(choice: &Enum) -> TokenStream {
+    let layout = match &choice.layout {
+        Layout::External => quote!(External),
+        Layout::Internal(tag) => quote!(Internal(#tag)),
+        Layout::Adjacent(tag, content) => quote!(Adjacent(#tag, #content)),
+    };
+    let (variants, deny_unknown) = (choice.variants.iter().map(variant), choice.deny_unknown);
+    quote! {
+        __lib::Shape::Enum(__lib::Enum { layout: __lib::Layout::#layout, variants: &[#(#variants),*], deny_unknown: #deny_unknown })
+    }
+}
+
+fn variant(variant: &Variant) -> TokenStream {
+    let Variant { name, aliases, .. } = variant;
+    let parts = [
+        (!aliases.is_empty()).then(|| quote!(aliases: &[#(#aliases),*])),
+        variant.description.as_ref().map(|text| quote!(description: #text)),
+        body(&variant.body).map(|shape| quote!(content: __lib::Some(&#shape))),
+        variant.untagged.then(|| quote!(untagged: true)),
+        variant.other.then(|| quote!(other: true)),
+    ];
+    let parts = parts.iter().flatten();
+    quote!(__lib::Variant { name: #name, #(#parts,)* ..__lib::Variant::NEW })
+}
+
+/// `None` for a unit.
+fn body(body: &Body) -> Option<TokenStream> {
+    let mut fields = body.fields.iter().map(field);
+    match body.form {
+        Form::Unit => None,
+        Form::Newtype => fields.next().map(|field| quote!(__lib::Shape::Newtype(&#field))),
+        Form::Tuple => Some(quote!(__lib::Shape::Tuple(&[#(#fields),*]))),
+        Form::Struct { deny_unknown } => Some(
+            quote!(__lib::Shape::Struct(__lib::Struct { fields: &[#(#fields),*], deny_unknown: #deny_unknown })),
+        ),
+    }
+}
+
+fn field(field: &Field) -> TokenStream {
+    let Field { name, aliases, .. } = field;
+    let (input, slot) = (rules::input(field), slot(&field.ty));
+    let shape = match &field.transform {
+        Some(transform) => quote_spanned!(at(&transform.function)=> || __lib::shape_of(#input)),
+        None => quote!(#slot::shape),
+    };
+    let ident = if let Member::Named(ident) = &field.member {
+        Some(ident.unraw().to_string())
+    } else {
+        None
+    };
+    let needs_escapes = name.contains(|c: char| c < ' ' || c == '"' || c == '\\');
+    let parts = [
+        ident.filter(|ident| ident != name).map(|ident| quote!(ident: #ident)),
+        (!aliases.is_empty()).then(|| quote!(aliases: &[#(#aliases),*])),
+        field.description.as_ref().map(|text| quote!(description: #text)),
+        rules::build(&field.rules, &input).map(|rules| quote!(rules: #rules)),
+        field.default.as_ref().map(|_| quote!(default: true)),
+        field.catch.as_ref().map(|_| quote!(catch: true)),
+        field.flatten.then(|| quote!(flatten: true)),
+        (field.flatten || needs_escapes).then(|| quote!(verbatim: false)),
+    ];
+    let parts = parts.iter().flatten();
+    quote!(__lib::Field { name: #name, shape: #shape, #(#parts,)* ..__lib::Field::NEW })
+}

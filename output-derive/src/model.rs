@@ -1,0 +1,103 @@
+//! A type after checking. The emitter takes it as it is.
+
+use syn::{Expr, Generics, Ident, Member, Path, Type};
+
+use crate::parse::{Keyed, Refine, Rules};
+
+pub struct Container<'a> {
+    pub ident: &'a Ident,
+    pub generics: &'a Generics,
+    pub library: Path,
+    pub name: String,
+    pub tool: String,
+    pub description: Option<Expr>,
+    pub refines: Vec<Refine>,
+    pub capture: Option<Expr>,
+    pub data: Data,
+}
+
+pub enum Data {
+    Struct(Body),
+    Enum(Enum),
+    /// `#[serde(from)]` or `try_from`.
+    Converted {
+        from: Box<Type>,
+        fallible: bool,
+    },
+    /// The type as a whole was refused.
+    Invalid,
+}
+
+pub struct Enum {
+    pub layout: Layout,
+    pub variants: Vec<Variant>,
+    pub deny_unknown: bool,
+}
+
+pub enum Layout {
+    External,
+    Internal(String),
+    Adjacent(String, String),
+}
+
+pub struct Variant {
+    pub ident: Ident,
+    pub name: String,
+    pub aliases: Vec<String>,
+    pub description: Option<Expr>,
+    pub untagged: bool,
+    pub other: bool,
+    pub body: Body,
+}
+
+/// The fields of a struct or a variant.
+pub struct Body {
+    pub form: Form,
+    /// The fields that the model writes.
+    pub fields: Vec<Field>,
+    /// The fields that it doesn't.
+    pub unread: Vec<Unread>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Unit,
+    Newtype,
+    Tuple,
+    Struct { deny_unknown: bool },
+}
+
+pub struct Field {
+    pub member: Member,
+    pub ty: Type,
+    pub name: String,
+    pub aliases: Vec<String>,
+    pub description: Option<Expr>,
+    pub flatten: bool,
+    pub rules: Rules,
+    pub transform: Option<Transform>,
+    pub refines: Vec<Refine>,
+    pub default: Option<Fallback>,
+    pub catch: Option<Keyed<Expr>>,
+}
+
+pub struct Transform {
+    pub function: Expr,
+    pub fallible: bool,
+}
+
+pub struct Unread {
+    pub member: Member,
+    pub ty: Type,
+    /// `None` for a field that was refused.
+    pub value: Option<Fallback>,
+}
+
+/// Where a value comes from when the model gives none.
+pub enum Fallback {
+    /// The field type's `Default`.
+    Trait,
+    /// That field of the container's `Default`.
+    ContainerTrait,
+    Expr(Expr),
+}
