@@ -1,5 +1,15 @@
-//! The agent loop and the providers that it runs on.
+//! The agent loop and the providers that it runs on. Use it through the `typed-output` crate.
 
+mod agent;
+mod error;
 #[cfg(feature = "compatible")]
 pub mod hosted;
+mod model;
 pub mod provider;
+mod record;
+pub mod testing;
+
+pub use agent::{Agent, AgentBuilder, Call};
+pub use error::{Error, ErrorKind};
+pub use model::Model;
+pub use record::{Attempt, Record, Reply};

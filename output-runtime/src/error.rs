@@ -1,0 +1,112 @@
+use std::fmt;
+
+use output_core::Issues;
+
+use crate::Record;
+use crate::provider::{Fault, ProviderError};
+
+/// Why there is no value.
+#[derive(Clone)]
+pub struct Error(Box<Inner>);
+
+#[derive(Clone)]
+struct Inner {
+    cause: Cause,
+    record: Option<Record>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Cause {
+    Invalid(Issues),
+    CutOff(String),
+    Refused(String),
+    Provider(ProviderError),
+    Setup(String),
+}
+
+/// The distinct ways to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Every attempt was rejected.
+    Invalid,
+    /// The reply ran into a limit before it was complete.
+    CutOff,
+    /// The model, or a filter, declined to answer.
+    Refused,
+    /// The provider failed. See [`Error::provider`].
+    Provider,
+    /// The model or the agent is set up wrongly, and no request can work.
+    Setup,
+}
+
+impl Error {
+    pub(crate) fn new(cause: Cause, record: Option<Record>) -> Self {
+        Self(Box::new(Inner { cause, record }))
+    }
+
+    /// What sort of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        match &self.0.cause {
+            Cause::Invalid(_) => ErrorKind::Invalid,
+            Cause::CutOff(_) => ErrorKind::CutOff,
+            Cause::Refused(_) => ErrorKind::Refused,
+            Cause::Provider(ProviderError { fault: Fault::Setup, status: None, .. })
+            | Cause::Setup(_) => ErrorKind::Setup,
+            Cause::Provider(_) => ErrorKind::Provider,
+        }
+    }
+
+    /// Every attempt of the call that failed. `None` if it failed before it began.
+    pub fn record(&self) -> Option<&Record> {
+        self.0.record.as_ref()
+    }
+
+    /// What was wrong with the last attempt, for [`ErrorKind::Invalid`].
+    pub fn issues(&self) -> Option<&Issues> {
+        if let Cause::Invalid(issues) = &self.0.cause { Some(issues) } else { None }
+    }
+
+    /// The provider's own error, with its status and request id.
+    pub fn provider(&self) -> Option<&ProviderError> {
+        if let Cause::Provider(error) = &self.0.cause { Some(error) } else { None }
+    }
+}
+
+impl From<ProviderError> for Error {
+    fn from(error: ProviderError) -> Self {
+        Self::new(Cause::Provider(error), None)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0.cause {
+            Cause::Invalid(issues) => {
+                let attempts = self.record().map_or(1, |record| record.attempts.len());
+                write!(
+                    f,
+                    "no valid reply in {attempts} attempt{}; the last had:\n{issues}",
+                    if attempts == 1 { "" } else { "s" }
+                )?;
+                if issues.is_unreadable() {
+                    f.write_str("\nIt was not JSON, so the server may be ignoring the schema.")?;
+                }
+                Ok(())
+            }
+            Cause::CutOff(limit) => write!(f, "the reply was cut off by {limit}"),
+            Cause::Refused(reason) => write!(f, "the model refused: {reason}"),
+            Cause::Provider(error) => error.fmt(f),
+            Cause::Setup(message) => f.write_str(message),
+        }
+    }
+}
+
+/// `unwrap` and `main` print this, so it is the message rather than the whole record.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}
