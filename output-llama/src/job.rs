@@ -33,6 +33,9 @@ impl Order {
         if !request.tools.is_empty() {
             return Err(no_tools());
         }
+        if request.settings.thinking == Some(true) {
+            return Err(request_error("the `llama:` provider does not support `thinking(true)`"));
+        }
         let turns = request.messages().map(|message| match message {
             Message::User(turn) => Ok(Turn { role: Role::User, content: turn.text.clone() }),
             Message::Assistant(turn) if turn.calls.is_empty() => {

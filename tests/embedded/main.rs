@@ -1,0 +1,9 @@
+//! The `llama:` provider, on SmolLM2-135M-Instruct.
+
+mod answers;
+mod batching;
+mod download;
+mod loading;
+mod process;
+mod prompts;
+mod support;
