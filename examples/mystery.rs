@@ -25,13 +25,10 @@ struct Guest {
 struct Mystery {
     #[output(trim, len = 1..=80)]
     title: String,
-    #[describe("The place and the mood, in one sentence")]
+    #[describe("Who was found dead, and where, in one sentence")]
     #[output(trim, len = 1..=400)]
     setting: String,
-    #[describe("Full name of the person who was killed")]
-    #[output(trim, len = 1..=40)]
-    victim: String,
-    #[describe("The four suspects")]
+    #[describe("The four living suspects")]
     #[output(len = 4)]
     #[refine(names_differ)]
     guests: Vec<Guest>,
@@ -96,7 +93,6 @@ fn print_mystery(mystery: &Mystery) {
         style(&mystery.title).bold().underlined(),
         wrapped(&mystery.setting, "")
     );
-    println!("The victim: {}\n", style(&mystery.victim).bold());
     for guest in &mystery.guests {
         println!(
             "  {}, {}\n{}",
