@@ -15,8 +15,8 @@ pub enum Dialect {
 }
 
 /// A grammar closes a string at `maxLength`, even mid-word. With this much more room, a string that
-/// it had to close is too long for the reader, trimmed or not.
-const LENGTH_MARGIN: u64 = 32;
+/// it had to close is too long for the reader.
+pub(crate) const LENGTH_MARGIN: usize = 32;
 
 /// llama.cpp refuses a grammar that repeats a rule more often than this.
 const LLAMA_CPP_REPETITIONS: u64 = 1000;
@@ -37,15 +37,23 @@ impl Dialect {
         if let Some(max) = node.get_mut("maxLength")
             && let Some(len) = max.as_u64()
         {
-            *max = len.saturating_add(LENGTH_MARGIN).into();
+            *max = len.saturating_add(LENGTH_MARGIN as u64).into();
         }
         node.retain(|keyword, value| match keyword.as_str() {
             "uniqueItems" | "not" | "propertyNames" | "minProperties" | "maxProperties" => false,
-            "pattern" => self == Self::Llguidance,
+            "pattern" => self == Self::Llguidance && !value.as_str().is_some_and(limits_length),
             "minLength" | "maxLength" | "minItems" | "maxItems" if self == Self::LlamaCpp => {
                 value.as_u64().is_some_and(|count| count <= LLAMA_CPP_REPETITIONS)
             }
             _ => true,
         });
     }
+}
+
+/// Whether a pattern has a repeat like `{1,20}`, at whose end a grammar would cut a word.
+fn limits_length(pattern: &str) -> bool {
+    let is_count = |text: &str| text.parse::<u32>().is_ok();
+    let mut repeats =
+        pattern.split('{').skip(1).filter_map(|rest| rest.split_once('}')?.0.split_once(','));
+    repeats.any(|(min, max)| is_count(min) && is_count(max))
 }

@@ -2,7 +2,7 @@ use schemars::Schema;
 
 use crate::read::{Limits, Reader, read_reply};
 use crate::shape::{Rules, Shape};
-use crate::{Issues, schema};
+use crate::{Format, Issues, schema};
 
 /// A type that a model can write. Derive it with `#[derive(Output)]`.
 ///
@@ -56,10 +56,16 @@ pub enum Plain {}
 pub enum Captured {}
 
 /// [`Plain`] or [`Captured`].
-pub trait Kind: 'static {
+pub trait Kind: Sealed + 'static {
     /// What an accepted `T` becomes.
     type Result<T>;
 }
+
+pub trait Sealed {}
+
+impl Sealed for Plain {}
+
+impl Sealed for Captured {}
 
 impl Kind for Plain {
     type Result<T> = T;
@@ -75,9 +81,17 @@ impl Kind for Captured {
     label = "its result is text, not the value",
     note = "end the agent on it with `.terminal::<T>()` or `.terminal_with(format)`, or remove the capture"
 )]
-pub trait Uncaptured: Kind {}
+pub trait Uncaptured: Kind + Sized {
+    /// Shows the compiler that this kind is [`Plain`].
+    #[doc(hidden)]
+    fn plain<T>(format: Format<T, Self>) -> Format<T>;
+}
 
-impl Uncaptured for Plain {}
+impl Uncaptured for Plain {
+    fn plain<T>(format: Format<T>) -> Format<T> {
+        format
+    }
+}
 
 /// Lets [`Output::capture`] have one body for both kinds.
 pub trait KindOf<T>: Kind {

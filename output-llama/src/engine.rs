@@ -80,6 +80,9 @@ fn serve(
     ready: &Ready,
     inbox: &mpsc::Receiver<Order>,
 ) -> Result<(), ProviderError> {
+    if ready.is_closed() {
+        return Ok(());
+    }
     let shown = path.display().to_string();
     let failed =
         move |cause: String| setup_error(format!("could not load the model {shown}: {cause}"));

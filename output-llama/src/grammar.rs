@@ -8,7 +8,7 @@ use llguidance::{Matcher, ParserFactory};
 use output_runtime::provider::ProviderError;
 use serde_json::{Value, json};
 
-use crate::request_error;
+use crate::setup_error;
 
 const KEPT: usize = 64;
 
@@ -46,7 +46,7 @@ impl Grammars {
 
     fn compile(&self, schema: &str) -> Result<Matcher, ProviderError> {
         let refused = |cause: String| {
-            request_error(format!("the schema can't be made into a grammar: {cause}"))
+            setup_error(format!("the schema can't be made into a grammar: {cause}"))
         };
         let mut schema: Value =
             serde_json::from_str(schema).map_err(|error| refused(error.to_string()))?;

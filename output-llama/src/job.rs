@@ -34,7 +34,7 @@ impl Order {
             return Err(no_tools());
         }
         if request.settings.thinking == Some(true) {
-            return Err(request_error("the `llama:` provider does not support `thinking(true)`"));
+            return Err(setup_error("the `llama:` provider does not support `thinking(true)`"));
         }
         let turns = request.messages().map(|message| match message {
             Message::User(turn) => Ok(Turn { role: Role::User, content: turn.text.clone() }),
@@ -48,7 +48,7 @@ impl Order {
             system: request.system.to_owned(),
             turns: turns.collect::<Result<_, _>>()?,
             schema: request.format.map(|format| format.schema.get().to_owned()),
-            sampler: Sampler::new(request.settings)?,
+            sampler: Sampler::new(request.settings),
             max_tokens: request.settings.max_tokens,
             events,
         };
@@ -92,6 +92,7 @@ impl Intake {
             _ => Limit::Context(self.context),
         };
         Ok(Job {
+            allowed: order.schema.is_none().then(|| self.vocabulary.prose_tokens()),
             matcher: order.schema.map(|schema| self.grammars.start(&schema)).transpose()?,
             prompt: tokens.len(),
             tokens,
@@ -99,7 +100,6 @@ impl Intake {
             sampled: 0,
             over: false,
             limit,
-            allowed: None,
             unsent: Vec::new(),
             sampler: order.sampler,
             vocabulary: self.vocabulary.clone(),

@@ -62,7 +62,10 @@ impl Provider for Llama {
         match Order::new(request) {
             Ok((order, mut events)) => {
                 self.engine.submit(order);
-                stream::poll_fn(move |context| events.poll_recv(context)).boxed()
+                // A listener goes on past the last event only if the thread died before it sent one.
+                let died =
+                    stream::once(async { Err(setup_error("the model's thread has stopped")) });
+                stream::poll_fn(move |context| events.poll_recv(context)).chain(died).boxed()
             }
             Err(error) => stream::iter([Err(error)]).boxed(),
         }

@@ -3,9 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 
 use llguidance::toktrie::{SimpleVob, TokenId};
-use output_runtime::provider::{ProviderError, Settings};
-
-use crate::request_error;
+use output_runtime::provider::Settings;
 
 const DEFAULT_TEMPERATURE: f64 = 0.7;
 /// A token less likely than this share of the likeliest is never picked.
@@ -19,15 +17,10 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(settings: &Settings) -> Result<Self, ProviderError> {
+    pub fn new(settings: &Settings) -> Self {
         let temperature = settings.temperature.unwrap_or(DEFAULT_TEMPERATURE);
-        if !(0.0..f64::INFINITY).contains(&temperature) {
-            return Err(request_error(format!(
-                "the temperature must be finite and at least 0, not {temperature}"
-            )));
-        }
         let seed = settings.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
-        Ok(Self { temperature, seed, repeats: settings.seed.is_some() })
+        Self { temperature, seed, repeats: settings.seed.is_some() }
     }
 
     /// The token for `position`, or `None` if no allowed token has a finite logit.

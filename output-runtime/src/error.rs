@@ -51,8 +51,9 @@ impl Error {
             Cause::Invalid(_) => ErrorKind::Invalid,
             Cause::CutOff(_) => ErrorKind::CutOff,
             Cause::Refused(_) => ErrorKind::Refused,
-            Cause::Provider(ProviderError { fault: Fault::Setup, status: None, .. })
-            | Cause::Setup(_) => ErrorKind::Setup,
+            Cause::Provider(ProviderError { fault: Fault::Setup, .. }) | Cause::Setup(_) => {
+                ErrorKind::Setup
+            }
             Cause::Provider(_) => ErrorKind::Provider,
         }
     }
@@ -81,9 +82,10 @@ impl From<ProviderError> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let attempts = self.record().map_or(&[][..], |record| &record.attempts);
         match &self.0.cause {
             Cause::Invalid(issues) => {
-                let attempts = self.record().map_or(1, |record| record.attempts.len());
+                let attempts = attempts.len();
                 write!(
                     f,
                     "no valid reply in {attempts} attempt{}; the last had:\n{issues}",
@@ -92,12 +94,19 @@ impl fmt::Display for Error {
                 if issues.is_unreadable() {
                     f.write_str("\nIt was not JSON, so the server may be ignoring the schema.")?;
                 }
-                Ok(())
+                return Ok(());
             }
             Cause::CutOff(limit) => write!(f, "the reply was cut off by {limit}"),
             Cause::Refused(reason) => write!(f, "the model refused: {reason}"),
             Cause::Provider(error) => error.fmt(f),
             Cause::Setup(message) => f.write_str(message),
+        }?;
+        // Corrections lengthen a conversation, so they may be the reason that it no longer fits.
+        match attempts.iter().rfind(|attempt| attempt.correction.is_some()) {
+            Some(rejected) => {
+                write!(f, "\nThis was a retry. The attempt before it had:\n{}", rejected.issues)
+            }
+            None => Ok(()),
         }
     }
 }

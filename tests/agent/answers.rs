@@ -108,3 +108,14 @@ async fn a_call_can_be_spawned() {
     let reply = tokio::spawn(async move { agent.send("Go.").await }).await.unwrap();
     assert_eq!(reply.unwrap().data.guests.len(), 2);
 }
+
+#[tokio::test]
+async fn generic_code_gets_its_own_type_from_many_calls_at_once() {
+    async fn twice<T: typed_output::Part + 'static>(script: &Scripted) -> Vec<T> {
+        let agent = script.model().agent().answer::<T>();
+        let replies =
+            futures_util::future::join_all(["One.", "Two."].map(|input| agent.ask(input))).await;
+        replies.into_iter().map(|reply| reply.unwrap().data).collect()
+    }
+    assert_eq!(twice::<u8>(&Scripted::new(["1", "2"])).await, [1, 2]);
+}

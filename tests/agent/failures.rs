@@ -94,7 +94,7 @@ async fn a_flood_of_brackets_is_not_sent_back() {
 async fn a_dropped_call_leaves_history_unchanged() {
     let script = Scripted::new([NO_SUCH_GUEST.into(), Step::stalled("{"), GOOD.into()]);
     let mut agent = script.model().agent().answer::<Mystery>();
-    assert!(agent.send("Dropped.").into_future().now_or_never().is_none());
+    assert!(agent.send("Dropped.").now_or_never().is_none());
     assert_eq!((script.requests().len(), agent.history().len()), (2, 0));
     agent.send("Next.").await.unwrap();
     assert_eq!(script.requests()[2].messages.len(), 1);

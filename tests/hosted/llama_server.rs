@@ -91,7 +91,7 @@ async fn llama_server_gives_checked_values_and_clear_errors() {
     assert!(second.record.attempts[0].usage.cached >= usage.input, "{:?}", second.record);
 
     let error = greedy().max_tokens(3).answer::<City>().ask("Rate Oslo.").await.unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::CutOff);
+    assert_eq!(error.kind(), ErrorKind::CutOff, "{error}");
     assert!(error.to_string().contains("the limit of 3 tokens"), "{error}");
 
     let error = greedy().prose().ask("word ".repeat(2000)).await.unwrap_err();

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::cursor::Mark;
 use super::{Reader, excerpt};
+use crate::dialect::LENGTH_MARGIN;
 use crate::shape::Rules;
 use crate::{Issue, RepairKind};
 
@@ -18,7 +19,10 @@ impl<'a> Reader<'a> {
             b'"' => self.cursor.string()?,
             _ => self.coerced_string(rules)?.into(),
         };
-        if rules.trim && text.trim().len() != text.len() {
+        // A string of just the length at which a grammar closes it stays too long, however blank.
+        let was_closed =
+            |text: &str| text.chars().count().checked_sub(LENGTH_MARGIN) == Some(rules.len.max);
+        if rules.trim && text.trim().len() != text.len() && !was_closed(&text) {
             text = text.trim().to_owned().into();
             self.respelled(start.offset, || quote(&text));
         }
@@ -123,10 +127,10 @@ impl<'a> Reader<'a> {
             self.cursor.skip();
             None
         };
-        let names = names.iter().map(String::as_str).enumerate();
-        let found =
-            written.and_then(|written| self.find_name(start.offset, &written, names.clone()));
-        found.or_else(|| self.reject(start, listed(names.map(|(_, name)| name))))
+        let names = names.iter().map(String::as_str);
+        let found = written
+            .and_then(|written| self.find_name(start.offset, &written, names.clone().enumerate()));
+        found.or_else(|| self.reject(start, listed(names)))
     }
 
     /// The index of the name that was written, or of the only one that differs just in letter case.

@@ -1,7 +1,7 @@
 use std::convert::identity;
 use std::sync::Arc;
 
-use output_core::{Format, Kind, Output, Uncaptured};
+use output_core::{Format, Kind, Part, Uncaptured};
 
 use super::{Agent, Ending, Prefix};
 use crate::Model;
@@ -71,13 +71,13 @@ impl AgentBuilder {
     }
 
     /// An agent whose every reply is a `T`.
-    pub fn answer<T: Output<Kind: Uncaptured> + 'static>(self) -> Agent<T, T::Kind> {
+    pub fn answer<T: Part + 'static>(self) -> Agent<T> {
         self.answer_with(Format::of::<T>())
     }
 
     /// An agent whose every reply has a format that is made at run time.
-    pub fn answer_with<T, K: Uncaptured>(self, format: Format<T, K>) -> Agent<T, K> {
-        self.finish(Ending::Answer(format))
+    pub fn answer_with<T, K: Uncaptured>(self, format: Format<T, K>) -> Agent<T> {
+        self.finish(Ending::Answer(K::plain(format)))
     }
 
     /// An agent that replies in free text.

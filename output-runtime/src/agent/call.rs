@@ -1,17 +1,23 @@
 use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use output_core::{Issues, Kind, Plain, Verdict};
 
 use super::{Agent, run};
+use crate::error::Cause;
 use crate::provider::UserTurn;
 use crate::{Error, Reply};
+
+type Outcome<T, K> = Result<Reply<<K as Kind>::Result<T>>, Error>;
 
 /// One question to an agent. Add this turn's options, then await it.
 #[must_use = "nothing is sent until the call is awaited"]
 pub struct Call<'a, T, K: Kind = Plain> {
-    caller: Caller<'a, T, K>,
-    question: Question<'a, T>,
+    unsent: Option<(Caller<'a, T, K>, Question<'a, T>)>,
+    running: Option<BoxFuture<'a, Outcome<T, K>>>,
 }
 
 pub(super) enum Caller<'a, T, K: Kind> {
@@ -29,43 +35,60 @@ pub(super) struct Question<'a, T> {
 
 impl<'a, T, K: Kind> Call<'a, T, K> {
     pub(super) fn new(caller: Caller<'a, T, K>, input: UserTurn) -> Self {
-        Self { caller, question: Question { input, key: None, refines: Vec::new() } }
+        Self {
+            unsent: Some((caller, Question { input, key: None, refines: Vec::new() })),
+            running: None,
+        }
     }
 
     /// Names the call in its record.
-    pub fn key(mut self, key: impl Into<String>) -> Self {
-        self.question.key = Some(key.into());
-        self
+    pub fn key(self, key: impl Into<String>) -> Self {
+        self.with(|question| question.key = Some(key.into()))
     }
 
     /// Adds a check for this call alone. The schema stays the same, so the cached prefix holds.
-    pub fn refine<V: Verdict>(mut self, refine: impl Fn(&T) -> V + Send + Sync + 'a) -> Self {
-        self.question.refines.push(Box::new(move |value| refine(value).into_issues()));
+    pub fn refine<V: Verdict>(self, refine: impl Fn(&T) -> V + Send + Sync + 'a) -> Self {
+        self.with(|question| {
+            question.refines.push(Box::new(move |value| refine(value).into_issues()))
+        })
+    }
+
+    /// A call that has begun can't take an option, so it fails rather than skip a check.
+    fn with(mut self, option: impl FnOnce(&mut Question<'a, T>)) -> Self {
+        match &mut self.unsent {
+            Some((_, question)) => option(question),
+            None => self.running = None,
+        }
         self
     }
 }
 
-impl<'a, T, K: Kind> IntoFuture for Call<'a, T, K> {
-    type Output = Result<Reply<K::Result<T>>, Error>;
-    type IntoFuture = BoxFuture<'a, Self::Output>;
+impl<T, K: Kind> Future for Call<'_, T, K> {
+    type Output = Outcome<T, K>;
 
-    fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move {
-            match self.caller {
-                Caller::Transient(agent) => run::run(agent, self.question).await,
-                Caller::Keeping(agent) => {
-                    run::run(agent, self.question).await.inspect(|reply| agent.keep(reply))
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        if let Some((caller, question)) = self.unsent.take() {
+            self.running = Some(Box::pin(async move {
+                match caller {
+                    Caller::Transient(agent) => run::run(agent, question).await,
+                    Caller::Keeping(agent) => {
+                        run::run(agent, question).await.inspect(|reply| agent.keep(reply))
+                    }
                 }
-            }
-        })
+            }));
+        }
+        match &mut self.running {
+            Some(running) => running.poll_unpin(context),
+            None => Poll::Ready(Err(Error::new(
+                Cause::Setup("an option was added to a call that had begun".into()),
+                None,
+            ))),
+        }
     }
 }
 
 impl<T, K: Kind> fmt::Debug for Call<'_, T, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call")
-            .field("input", &self.question.input)
-            .field("key", &self.question.key)
-            .finish_non_exhaustive()
+        f.debug_struct("Call").field("begun", &self.unsent.is_none()).finish_non_exhaustive()
     }
 }

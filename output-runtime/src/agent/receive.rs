@@ -20,6 +20,7 @@ pub(super) async fn receive(
     let mut events = provider.generate(request);
     let mut text = String::new();
     let mut blank_run = 0;
+    let mut issues = Issues::new();
     let cut_off = |limit| Finish::new(Stop::CutOff(limit), Usage::default());
     let finish = loop {
         match events.next().await.transpose()? {
@@ -40,7 +41,7 @@ pub(super) async fn receive(
                     ));
                 }
             }
-            Some(Event::Call(_)) => {}
+            Some(Event::Call(_)) => issues = "there are no tools to call; answer directly".into(),
             Some(Event::Finish(finish)) => break finish,
             None => {
                 return Err(ProviderError::new(
@@ -54,7 +55,7 @@ pub(super) async fn receive(
     Ok(Attempt {
         text,
         stop,
-        issues: Issues::new(),
+        issues,
         correction: None,
         repairs: Vec::new(),
         usage,

@@ -66,6 +66,7 @@ impl<T, K: Kind> Ending<T, K> {
     ) -> Result<K::Result<T>, Issues> {
         let refine =
             |value: &T| refines.iter().flat_map(|refine| refine(value)).collect::<Issues>();
+        attempt.issues.clone().into_result()?;
         match self {
             Self::Prose(..) if attempt.text.trim().is_empty() => Err("the reply is empty".into()),
             Self::Prose(value, result) => {

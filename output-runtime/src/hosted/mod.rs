@@ -13,7 +13,7 @@ mod transport;
 
 use std::fmt;
 
-use futures_util::{StreamExt, TryFutureExt, TryStreamExt};
+use futures_util::{StreamExt, TryFutureExt};
 
 pub use builder::HostedBuilder;
 use protocol::Protocol;
@@ -58,7 +58,7 @@ impl Provider for Hosted {
             let response = self.transport.post(body).await?;
             Ok(reply::events(response, self.protocol.decoder(request.settings)))
         };
-        start.try_flatten_stream().map_err(|error| self.transport.redact(error)).boxed()
+        start.try_flatten_stream().map(|item| self.transport.redact(item)).boxed()
     }
 }
 

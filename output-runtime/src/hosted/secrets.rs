@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use reqwest::Url;
 use reqwest::header::HeaderValue;
 
-use crate::provider::ProviderError;
+use crate::provider::{Event, Finish, ProviderError, Stop};
 
 /// A query value this long may be a key. Shorter ones, such as API versions, stay readable.
 const SHORTEST_QUERY_SECRET: usize = 16;
@@ -37,15 +37,26 @@ impl Secrets {
         Self(secrets)
     }
 
-    /// Makes an error fit to log: no secrets, one line, bounded length.
-    pub(super) fn redact(&self, mut error: ProviderError) -> ProviderError {
-        error.message = self.clean(error.message);
-        error.request_id = error.request_id.map(|id| self.clean(id));
-        error
+    /// Makes the server's own words fit to log: no secrets, one line, bounded length.
+    pub(super) fn redact(&self, item: &mut Result<Event, ProviderError>) {
+        match item {
+            Err(error) => error
+                .request_id
+                .iter_mut()
+                .chain([&mut error.message])
+                .for_each(|text| self.clean(text)),
+            Ok(Event::Finish(Finish {
+                stop: Stop::CutOff(text) | Stop::Refused(text), ..
+            })) => self.clean(text),
+            Ok(_) => {}
+        }
     }
 
-    fn clean(&self, text: String) -> String {
-        let text = self.0.iter().fold(text, |text, secret| text.replace(secret, "***"));
-        text.chars().take(LONGEST_MESSAGE).map(|c| if c.is_control() { ' ' } else { c }).collect()
+    fn clean(&self, text: &mut String) {
+        let hidden =
+            self.0.iter().fold(std::mem::take(text), |text, secret| text.replace(secret, "***"));
+        text.extend(
+            hidden.chars().take(LONGEST_MESSAGE).map(|c| if c.is_control() { ' ' } else { c }),
+        );
     }
 }

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Method, Response, StatusCode, Url, redirect};
 use rustls::{ClientConfig, RootCertStore};
@@ -11,9 +12,12 @@ use rustls_platform_verifier::BuilderVerifierExt;
 
 use super::failure::{self, setup};
 use super::secrets::Secrets;
-use crate::provider::ProviderError;
+use crate::provider::{Event, ProviderError};
 
 const EVENT_STREAM: &str = "text/event-stream";
+
+/// How often a request is sent again, at once, when its connection closes with no response at all.
+const RESENDS: u32 = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Timeouts {
@@ -71,11 +75,7 @@ impl Transport {
 
     /// Sends a JSON body. A response is returned only if it is a stream of events.
     pub(super) async fn post(&self, body: Vec<u8>) -> Result<Response, ProviderError> {
-        let mut request = reqwest::Request::new(Method::POST, self.endpoint.clone());
-        *request.headers_mut() = self.headers.clone();
-        *request.body_mut() = Some(body.into());
-
-        let response = self.client.execute(request).await.map_err(|error| {
+        let response = self.send(body.into()).await.map_err(|error| {
             failure::connection(format_args!("no reply from {}", self.origin()), error)
         })?;
         let status = response.status();
@@ -90,13 +90,35 @@ impl Transport {
         Err(error)
     }
 
+    /// llama-server closes a connection that it called reusable, and the next request can race that.
+    async fn send(&self, body: Bytes) -> reqwest::Result<Response> {
+        let mut resends = 0..RESENDS;
+        loop {
+            let mut request = reqwest::Request::new(Method::POST, self.endpoint.clone());
+            *request.headers_mut() = self.headers.clone();
+            *request.body_mut() = Some(body.clone().into());
+            match self.client.execute(request).await {
+                Err(error)
+                    if error.is_request()
+                        && !error.is_connect()
+                        && !error.is_timeout()
+                        && resends.next().is_some() => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
     /// The scheme, host and port: the part of the URL that is safe to show.
     pub(super) fn origin(&self) -> String {
         self.endpoint.origin().ascii_serialization()
     }
 
-    pub(super) fn redact(&self, error: ProviderError) -> ProviderError {
-        self.secrets.redact(error)
+    pub(super) fn redact(
+        &self,
+        mut item: Result<Event, ProviderError>,
+    ) -> Result<Event, ProviderError> {
+        self.secrets.redact(&mut item);
+        item
     }
 }
 

@@ -37,7 +37,7 @@ impl Message {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct UserTurn {
-    /// The text, which is never read as markup or control tokens.
+    /// The text.
     pub text: String,
 }
 
