@@ -16,7 +16,7 @@ pub use output_runtime::provider::{Message, Provider, Usage};
 pub use output_runtime::*;
 
 /// Compiles and runs the manual's examples.
-#[cfg(all(doctest, feature = "compatible", feature = "llama"))]
+#[cfg(all(doctest, feature = "compatible", feature = "jsonschema", feature = "llama"))]
 mod manual {
     macro_rules! pages {
         ($($page:ident)*) => {$(
@@ -25,5 +25,5 @@ mod manual {
         )*};
     }
 
-    pages!(agents attributes embedded providers testing);
+    pages!(agents attributes embedded providers reading testing);
 }

@@ -124,6 +124,12 @@ impl<T: 'static> Format<T> {
         }
     }
 
+    #[cfg(feature = "jsonschema")]
+    pub(crate) fn taking(mut self, kinds: Kinds) -> Self {
+        self.outline.kinds = kinds;
+        self
+    }
+
     /// Makes the result text, and the format a terminal only.
     pub fn capture(
         self,

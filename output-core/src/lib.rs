@@ -6,6 +6,8 @@
 #[path = "private.rs"]
 pub mod __private;
 mod dialect;
+#[cfg(feature = "jsonschema")]
+mod foreign;
 mod format;
 mod impls;
 mod issue;

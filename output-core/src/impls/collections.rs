@@ -11,8 +11,8 @@ use crate::{Output, Plain, Reader};
 const UNIQUE: Rules = Rules { unique: true, ..Rules::NONE };
 
 macro_rules! collection {
-    ([$($generics:tt)*] $type:ty, $shape:expr, |$reader:ident, $rules:ident| $read:expr) => {
-        impl<$($generics)*> Output for $type {
+    ([$($generics:tt)*] $type:ty $(where $key:ident)?, $shape:expr, |$reader:ident, $rules:ident| $read:expr) => {
+        impl<$($generics)*> Output for $type where T: Part, $($key: Part)? {
             type Kind = Plain;
             const SHAPE: &'static Shape = &$shape;
 
@@ -21,7 +21,9 @@ macro_rules! collection {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> HasLen for $type {}
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> HasItems for $type {
             type Item = T;
         }
@@ -31,6 +33,7 @@ macro_rules! collection {
 macro_rules! list {
     ([$($generics:tt)*] $type:ty) => {
         collection!([$($generics)*] $type, Shape::List(T::SHAPE), |reader, rules| read_vec(reader, rules).map(Self::from));
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> IsList for $type {}
     };
 }
@@ -41,13 +44,14 @@ macro_rules! set {
             let mut set = Self::default();
             reader.list(rules, |item| set.insert(item)).then_some(set)
         });
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> IsList for $type {}
     };
 }
 
 macro_rules! map {
     ([$($generics:tt)*] $type:ty) => {
-        collection!([$($generics)*] $type, Shape::Map(K::SHAPE, T::SHAPE), |reader, rules| {
+        collection!([$($generics)*] $type where K, Shape::Map(K::SHAPE, T::SHAPE), |reader, rules| {
             let mut map = Self::default();
             reader.map(rules, |key, value| map.insert(key, value).is_none()).then_some(map)
         });
@@ -63,16 +67,20 @@ fn read_vec<T: Part>(reader: &mut Reader<'_>, rules: &Rules) -> Option<Vec<T>> {
     reader.list(rules, add).then_some(items)
 }
 
-list!([T: Part] Vec<T>);
-list!([T: Part] VecDeque<T>);
-list!([T: Part] Box<[T]>);
-list!([T: Part] Rc<[T]>);
-list!([T: Part] Arc<[T]>);
-list!([T: Part + Clone] Cow<'_, [T]>);
-set!([T: Part + Ord] BTreeSet<T>);
-set!([T: Part + Eq + Hash, S: BuildHasher + Default] HashSet<T, S>);
-map!([K: Part + Ord, T: Part] BTreeMap<K, T>);
-map!([K: Part + Eq + Hash, T: Part, S: BuildHasher + Default] HashMap<K, T, S>);
+list!([T] Vec<T>);
+list!([T] VecDeque<T>);
+list!([T] Box<[T]>);
+list!([T] Rc<[T]>);
+list!([T] Arc<[T]>);
+list!([T: Clone] Cow<'_, [T]>);
+set!([T: Ord] BTreeSet<T>);
+set!([T: Eq + Hash, S: BuildHasher + Default] HashSet<T, S>);
+map!([K: Ord, T] BTreeMap<K, T>);
+map!([K: Eq + Hash, T, S: BuildHasher + Default] HashMap<K, T, S>);
+#[cfg(feature = "indexmap")]
+set!([T: Eq + Hash, S: BuildHasher + Default] indexmap::IndexSet<T, S>);
+#[cfg(feature = "indexmap")]
+map!([K: Eq + Hash, T, S: BuildHasher + Default] indexmap::IndexMap<K, T, S>);
 
 impl<T: Part, const N: usize> Output for [T; N] {
     type Kind = Plain;
@@ -84,8 +92,10 @@ impl<T: Part, const N: usize> Output for [T; N] {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T, const N: usize> IsList for [T; N] {}
 
+#[diagnostic::do_not_recommend]
 impl<T, const N: usize> HasItems for [T; N] {
     type Item = T;
 }

@@ -3,7 +3,10 @@
 mod collections;
 mod fits;
 mod json;
+mod records;
 mod scalars;
+#[cfg(any(feature = "chrono", feature = "jiff", feature = "url", feature = "uuid"))]
+mod text;
 mod wrappers;
 
 pub use fits::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, Number};

@@ -23,7 +23,9 @@ macro_rules! scalar {
 
 macro_rules! ranged {
     ($($type:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl Coerces for $type {}
+        #[diagnostic::do_not_recommend]
         impl HasRange for $type {
             const NUMBER: &'static Shape = Self::SHAPE;
         }
@@ -54,14 +56,17 @@ macro_rules! integers {
 macro_rules! strings {
     ($($type:ty),*) => {$(
         scalar!($type, Shape::String, |reader, rules| Some(reader.string(rules)?.into_owned().into()));
+        #[diagnostic::do_not_recommend]
         impl HasLen for $type {}
+        #[diagnostic::do_not_recommend]
         impl IsString for $type {}
+        #[diagnostic::do_not_recommend]
         impl Coerces for $type {}
     )*};
 }
 
 integers!(i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
-strings!(String, Box<str>, Rc<str>, Arc<str>, Cow<'_, str>);
+strings!(String, Box<str>, Rc<str>, Arc<str>, Cow<'_, str>, std::path::PathBuf);
 
 scalar!(f32, Shape::F32, |reader, rules| reader.float(rules, |value| value as f32));
 scalar!(f64, Shape::F64, |reader, rules| reader.float(rules, |value| value));
@@ -70,6 +75,7 @@ primitive!(f32);
 primitive!(f64);
 
 scalar!(bool, Shape::Bool, |reader, rules| reader.bool(rules));
+#[diagnostic::do_not_recommend]
 impl Coerces for bool {}
 
 scalar!((), Shape::Null, |reader, _| reader.null());
@@ -79,4 +85,5 @@ scalar!(char, Shape::Ruled(&Shape::String, &ONE_CHAR), |reader, rules| reader
     .string(&ONE_CHAR.and(rules))?
     .chars()
     .next());
+#[diagnostic::do_not_recommend]
 impl IsString for char {}

@@ -1,9 +1,12 @@
 //! Renders a shape as JSON Schema. A type is written where it is used, or under `$defs` if it is
 //! used more than once.
 
+mod foreign;
 mod object;
 
-use schemars::Schema;
+#[cfg(feature = "jsonschema")]
+pub(crate) use foreign::generator as foreign_generator;
+use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Number, Value, json};
 
 use crate::shape::{Field, Integer, Len, Named, Range, Rules, Shape};
@@ -23,11 +26,10 @@ pub(crate) fn render(shape: &Shape, rules: &Rules) -> Schema {
         Shape::Named(named) => renderer.named_body(named),
         _ => renderer.node(shape, rules),
     });
-    if !renderer.definitions.is_empty() {
-        root.insert(
-            "$defs".into(),
-            renderer.definitions.into_iter().map(|def| (def.name, def.node)).collect(),
-        );
+    let own = renderer.definitions.into_iter().map(|def| (def.name, def.node));
+    let definitions: Vec<_> = own.chain(renderer.foreign.into_iter().flat_map(foreign::definitions)).collect();
+    if !definitions.is_empty() {
+        root.insert("$defs".into(), Value::from_iter(definitions));
     }
     root.into()
 }
@@ -40,6 +42,7 @@ struct Renderer {
     single_use: Vec<Identity>,
     /// The types being merged into the current object, to end a type that flattens itself.
     merging: Vec<Identity>,
+    foreign: Option<SchemaGenerator>,
 }
 
 struct Definition {
@@ -81,6 +84,7 @@ impl Renderer {
                 self.named_body(named)
             }
             Shape::Named(named) => self.reference(named),
+            Shape::Foreign(other) => foreign::node((other.schema)(self.foreign.get_or_insert_with(foreign::generator))),
         }
     }
 

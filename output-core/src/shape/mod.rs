@@ -47,6 +47,17 @@ pub enum Shape {
     Enum(Enum),
     /// A user's type.
     Named(Named),
+    /// A type whose schema comes from schemars.
+    Foreign(Foreign),
+}
+
+/// A type that schemars describes.
+#[derive(Clone, Copy, Debug)]
+pub struct Foreign {
+    /// Its schema.
+    pub schema: fn(&mut schemars::SchemaGenerator) -> schemars::Schema,
+    /// Whether it takes `null`.
+    pub nullable: fn() -> bool,
 }
 
 /// The values of an integer type.
@@ -205,7 +216,10 @@ impl Shape {
     }
 
     pub(crate) fn is_option(&self) -> bool {
-        matches!(self.bare(), Shape::Option(_))
+        match self.bare() {
+            Shape::Foreign(foreign) => (foreign.nullable)(),
+            bare => matches!(bare, Shape::Option(_)),
+        }
     }
 
     /// Whether a map with such keys is a JSON object, rather than a list of pairs.

@@ -1,0 +1,10 @@
+//! Formats made at run time, and types from other crates.
+
+mod foreign;
+mod runtime;
+
+use typed_output::Issues;
+
+fn listed<T: std::fmt::Debug>(outcome: Result<T, Issues>) -> Vec<String> {
+    outcome.unwrap_err().iter().map(ToString::to_string).collect()
+}
