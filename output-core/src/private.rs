@@ -1,7 +1,10 @@
 //! What the derive's expansions call. Not public API.
 
+use std::fmt::Display;
 use std::marker::PhantomData;
 
+#[cfg(feature = "jsonschema")]
+pub use crate::foreign::Foreign;
 pub use crate::impls::{Coerces, HasItems, HasLen, HasRange, IsList, IsString};
 pub use crate::output::{Capture, KindOf};
 pub use crate::read::Start;
@@ -17,12 +20,20 @@ pub use core::primitive::{bool, f64, i128, usize};
 pub use std::string::String;
 
 /// Every use of a field's type goes through this trait, so that a bad type gives one error.
-pub trait Slot: Sized {
+#[diagnostic::on_unimplemented(
+    message = "a model can't write a `{Self}` here",
+    label = "this has no JSON form, or has a capture",
+    note = "for a type of your own, add `#[derive(Output)]`; for a reference, use the owned type",
+    note = "for any other, ask for a `String` and convert it: `#[output(try_transform = f)]` with `fn f(text: String) -> Result<_, _>`",
+    note = "a type with `#[capture]` is a terminal only: move the capture to the outermost type"
+)]
+pub trait FieldType: Sized {
     fn shape() -> &'static Shape;
     fn read(reader: &mut Reader<'_>, rules: &Rules) -> Option<Self>;
 }
 
-impl<T: Output<Kind: Uncaptured>> Slot for T {
+#[diagnostic::do_not_recommend]
+impl<T: Part> FieldType for T {
     fn shape() -> &'static Shape {
         T::SHAPE
     }
@@ -38,99 +49,143 @@ pub fn call<A, R>(argument: A, function: impl FnOnce(A) -> R) -> R {
     function(argument)
 }
 
-/// The verdict of a refine that returns `bool`.
-#[inline]
-pub fn require(passed: bool, message: &str) -> Issues {
-    if passed { Issues::new() } else { message.into() }
+#[diagnostic::on_unimplemented(
+    message = "a refine with a `message` must return `bool`, not `{Self}`",
+    label = "this refine",
+    note = "a refine that returns a `Result` gives its own message: remove `message`"
+)]
+pub trait Test {
+    fn or_issue(self, message: &str) -> Issues;
 }
 
-/// Builds the rules for a `T`, and lets through only those that fit it.
-pub struct RulesFor<T: ?Sized>(pub Rules, PhantomData<fn(&T)>);
-
-/// The rules for what a transform takes.
-pub const fn input_of<A, R>(_: &impl FnOnce(A) -> R) -> RulesFor<A> {
-    RulesFor::NEW
+#[diagnostic::do_not_recommend]
+impl Test for bool {
+    #[inline]
+    fn or_issue(self, message: &str) -> Issues {
+        if self { Issues::new() } else { message.into() }
+    }
 }
 
-pub fn shape_of<T: Slot>(_: RulesFor<T>) -> &'static Shape {
-    T::shape()
+#[diagnostic::on_unimplemented(
+    message = "a capture must return `String`, not `{Self}`",
+    label = "make this a `fn(Self) -> String`"
+)]
+pub trait CaptureResult {
+    fn text(self) -> String;
 }
 
-pub fn transform<A: Slot, R>(
-    reader: &mut Reader<'_>,
-    rules: &Rules,
-    function: impl FnOnce(A) -> R,
-) -> Option<R> {
-    A::read(reader, rules).map(function)
+#[diagnostic::do_not_recommend]
+impl CaptureResult for String {
+    fn text(self) -> String {
+        self
+    }
 }
 
-impl<T: ?Sized> RulesFor<T> {
-    pub const NEW: Self = Self(Rules::NONE, PhantomData);
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no default value",
+    label = "implement `Default` for this",
+    note = "or give the value: `#[output(default = ...)]`, or `#[serde(default = \"f\")]` if the field is skipped"
+)]
+pub trait HasDefault {
+    fn default() -> Self;
+}
 
-    pub const fn len(mut self, min: usize, max: usize, exclusive: bool) -> Self
-    where
-        T: HasLen,
-    {
-        assert!(
-            min < max || (min == max && !exclusive),
-            "this `len` is empty: put the smaller bound first"
-        );
-        self.0.len = Len { min, max: max - exclusive as usize };
-        self
+#[diagnostic::do_not_recommend]
+impl<T: Default> HasDefault for T {
+    fn default() -> Self {
+        Default::default()
+    }
+}
+
+/// rustc underlines the type that lacks a trait. Spanned on a rule's key, this moves the line there.
+pub type At<T> = T;
+
+/// A function from the `A` that the model writes to the field's `T`.
+pub struct Transform<A, T, F> {
+    pub input: PhantomData<A>,
+    pub shape: fn() -> &'static Shape,
+    apply: fn(F, &mut Reader<'_>, &Rules) -> Option<T>,
+    function: F,
+}
+
+impl<A, T, F> Transform<A, T, F> {
+    #[inline]
+    pub fn read(self, reader: &mut Reader<'_>, rules: &Rules) -> Option<T> {
+        (self.apply)(self.function, reader, rules)
+    }
+}
+
+pub const fn transform<A: FieldType, T, F>(function: F) -> Transform<A, T, F>
+where
+    F: FnOnce(A) -> T,
+{
+    Transform {
+        input: PhantomData,
+        shape: A::shape,
+        apply: |function, reader, rules| A::read(reader, rules).map(function),
+        function,
+    }
+}
+
+pub const fn try_transform<A: FieldType, T, E: Display, F>(function: F) -> Transform<A, T, F>
+where
+    F: FnOnce(A) -> Result<T, E>,
+{
+    Transform {
+        input: PhantomData,
+        shape: A::shape,
+        apply: |function, reader, rules| {
+            let start = reader.start();
+            let written = A::read(reader, rules)?;
+            reader.converted(start, function(written))
+        },
+        function,
+    }
+}
+
+/// Checks bounds that may be consts. `track_caller` puts the error on the rule.
+#[track_caller]
+pub const fn len(Len { min, max }: Len, exclusive: bool) -> Len {
+    assert!(
+        min < max || (min == max && !exclusive),
+        "this `len` is empty: put the smaller bound first"
+    );
+    Len { min, max: max - exclusive as usize }
+}
+
+#[track_caller]
+pub const fn range(number: &Shape, range: Range) -> Option<Range> {
+    if let Some(defect) = range.defect(number) {
+        panic!("{}", defect);
+    }
+    Some(range)
+}
+
+/// Asks a transform's argument, which has no name in an expansion, whether a rule fits it.
+pub mod input {
+    use super::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, PhantomData, Shape};
+
+    pub const fn len<T: HasLen>(_: PhantomData<T>) -> bool {
+        T::LEN
     }
 
-    pub const fn range(mut self, range: Range) -> Self
-    where
-        T: HasRange,
-    {
-        if let Some(defect) = range.defect(T::NUMBER) {
-            panic!("{}", defect);
-        }
-        self.0.range = Some(range);
-        self
+    pub const fn number<T: HasRange>(_: PhantomData<T>) -> &'static Shape {
+        T::NUMBER
     }
 
-    pub const fn pattern(mut self, pattern: fn() -> &'static Pattern) -> Self
-    where
-        T: IsString,
-    {
-        self.0.pattern = Some(pattern);
-        self
+    pub const fn string<T: IsString>(_: PhantomData<T>) -> bool {
+        T::STRING
     }
 
-    pub const fn trim(mut self) -> Self
-    where
-        T: IsString,
-    {
-        self.0.trim = true;
-        self
+    pub const fn list<T: IsList>(_: PhantomData<T>) -> bool {
+        T::LIST
     }
 
-    pub const fn coerce(mut self) -> Self
-    where
-        T: Coerces,
-    {
-        self.0.coerce = true;
-        self
+    pub const fn coerces<T: Coerces>(_: PhantomData<T>) -> bool {
+        T::COERCES
     }
 
-    pub const fn unique(mut self) -> Self
-    where
-        T: IsList,
-    {
-        self.0.unique = true;
-        self
-    }
-
-    pub const fn item(self) -> RulesFor<T::Item>
-    where
-        T: HasItems,
-    {
-        RulesFor::NEW
-    }
-
-    pub const fn each(mut self, rules: &'static Rules) -> Self {
-        self.0.each = Some(rules);
-        self
+    pub const fn item<T: HasItems>(_: PhantomData<T>) -> PhantomData<T::Item> {
+        PhantomData
     }
 }

@@ -1,12 +1,14 @@
 //! A type after checking. The emitter takes it as it is.
 
-use syn::{Expr, Generics, Ident, Member, Path, Type};
+use syn::{Expr, Generics, Ident, Member, Path, Type, WherePredicate};
 
-use crate::parse::{Keyed, Refine, Rules};
+use crate::parse::{Refine, Rules};
 
 pub struct Container<'a> {
     pub ident: &'a Ident,
     pub generics: &'a Generics,
+    /// From `#[serde(bound)]`.
+    pub bounds: Vec<WherePredicate>,
     pub library: Path,
     pub name: String,
     pub tool: String,
@@ -74,11 +76,13 @@ pub struct Field {
     pub aliases: Vec<String>,
     pub description: Option<Expr>,
     pub flatten: bool,
+    /// It is read through its `JsonSchema` and `Deserialize`.
+    pub foreign: bool,
     pub rules: Rules,
     pub transform: Option<Transform>,
     pub refines: Vec<Refine>,
     pub default: Option<Fallback>,
-    pub catch: Option<Keyed<Expr>>,
+    pub catch: Option<Expr>,
 }
 
 pub struct Transform {

@@ -1,4 +1,6 @@
 //! Which rule fits which type. A misplaced rule fails to compile with one of these messages.
+//!
+//! An expansion names a trait's const to require the trait.
 
 #![allow(missing_docs, reason = "reachable only through `__private`")]
 
@@ -9,7 +11,9 @@ use crate::shape::{Limit, Shape};
     label = "`len` is for strings, lists, sets and maps",
     note = "to bound a number, use `range`; for a newtype, put the rule on the field inside it"
 )]
-pub trait HasLen {}
+pub trait HasLen {
+    const LEN: bool = true;
+}
 
 #[diagnostic::on_unimplemented(
     message = "`range` does not fit `{Self}`",
@@ -25,14 +29,18 @@ pub trait HasRange {
     label = "`pattern` and `trim` are for strings",
     note = "for the items of a list, use `each(...)`; for a newtype, put the rule on the field inside it"
 )]
-pub trait IsString {}
+pub trait IsString {
+    const STRING: bool = true;
+}
 
 #[diagnostic::on_unimplemented(
     message = "`unique` does not fit `{Self}`",
     label = "`unique` is for lists",
     note = "move it to the field that holds the list"
 )]
-pub trait IsList {}
+pub trait IsList {
+    const LIST: bool = true;
+}
 
 #[diagnostic::on_unimplemented(
     message = "`each` does not fit `{Self}`",
@@ -48,7 +56,15 @@ pub trait HasItems {
     label = "`coerce` is for numbers, bools and strings",
     note = "for the items of a list, use `each(coerce)`"
 )]
-pub trait Coerces {}
+pub trait Coerces {
+    const COERCES: bool = true;
+}
+
+// A transform that takes `&str` is refused for that, and not again for each of its rules.
+#[diagnostic::do_not_recommend]
+impl HasLen for &str {}
+#[diagnostic::do_not_recommend]
+impl IsString for &str {}
 
 /// A primitive integer or float, for [`Format::range`](crate::Format::range).
 pub trait Number: super::Part + crate::Output<Kind = crate::Plain> + Copy + 'static {

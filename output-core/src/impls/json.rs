@@ -43,8 +43,10 @@ impl Output for Map<String, Value> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl HasLen for Map<String, Value> {}
 
+#[diagnostic::do_not_recommend]
 impl HasItems for Map<String, Value> {
     type Item = Value;
 }

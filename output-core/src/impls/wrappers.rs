@@ -21,13 +21,19 @@ macro_rules! wrapper {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<T: HasLen $(+ $bound)?> HasLen for $type {}
+        #[diagnostic::do_not_recommend]
         impl<T: IsString $(+ $bound)?> IsString for $type {}
+        #[diagnostic::do_not_recommend]
         impl<T: IsList $(+ $bound)?> IsList for $type {}
+        #[diagnostic::do_not_recommend]
         impl<T: Coerces $(+ $bound)?> Coerces for $type {}
+        #[diagnostic::do_not_recommend]
         impl<T: HasItems $(+ $bound)?> HasItems for $type {
             type Item = T::Item;
         }
+        #[diagnostic::do_not_recommend]
         impl<T: HasRange $(+ $bound)?> HasRange for $type {
             const NUMBER: &'static Shape = T::NUMBER;
         }

@@ -1,19 +1,17 @@
-use darling::FromAttributes;
-use darling::error::Accumulator;
-use darling::util::Override;
+use crate::errors::{Errors, error};
 use serde_derive_internals::{ast, attr};
 use syn::parse_quote;
 
 use super::{OUR_ATTRIBUTES, aliases, refuse, types};
 use crate::model::{Body, Fallback, Field, Form, Transform, Unread};
-use crate::parse::{self, FieldOptions, Keyed, error};
+use crate::parse::{self, FieldOptions, Keyed};
 
 /// Adds a field to those that the model writes or to those that it doesn't.
 pub fn add(
     body: &mut Body,
     container: &attr::Container,
     serde: &ast::Field<'_>,
-    errors: &mut Accumulator,
+    errors: &mut Errors,
 ) {
     let unread = |value| Unread { member: serde.member.clone(), ty: serde.ty.clone(), value };
     if serde.attrs.skip_deserializing() || (container.transparent() && !serde.attrs.transparent()) {
@@ -27,34 +25,31 @@ pub fn add(
             .unread
             .push(unread(Some(serde_default(container, serde).unwrap_or(Fallback::Trait))));
     }
-    let mut own_errors = darling::Error::accumulator();
-    let field = field(body, container, serde, &mut own_errors);
-    match errors.handle(own_errors.finish_with(field)) {
-        Some(field) => body.fields.push(field),
-        None => body.unread.push(unread(None)),
-    }
+    let before = errors.count();
+    let field = field(body, container, serde, errors);
+    if errors.count() == before { body.fields.push(field) } else { body.unread.push(unread(None)) }
 }
 
 fn field(
     body: &Body,
     container: &attr::Container,
     serde: &ast::Field<'_>,
-    errors: &mut Accumulator,
+    errors: &mut Errors,
 ) -> Field {
     let attrs = &serde.original.attrs;
     refuse(attrs, &["capture"], "does not go on a field: put it on the type", errors);
-    let parsed = errors.handle(FieldOptions::from_attributes(attrs));
-    if let Some(options) = &parsed {
-        check_options(options, body.form, serde, errors);
+    let before = errors.count();
+    let options = FieldOptions::read(attrs, errors);
+    // A key at fault may be the transform that would have suited this type.
+    if errors.count() == before {
+        check_type(&options, serde, errors);
     }
-    let options = parsed.unwrap_or_default();
+    check_options(&options, body.form, serde, errors);
     let transform = |function: Option<Keyed<parse::Function>>, fallible| {
         function.map(|f| Transform { function: f.value.0, fallible })
     };
-    let default = options.default.map(|default| match default.value {
-        Override::Inherit => Fallback::Trait,
-        Override::Explicit(expr) => Fallback::Expr(expr.0),
-    });
+    let default =
+        options.default.map(|default| default.value.map_or(Fallback::Trait, Fallback::Expr));
     let name = serde.attrs.name().deserialize_name();
     let flatten = serde.attrs.flatten();
     Field {
@@ -68,6 +63,7 @@ fn field(
         aliases: aliases(serde.attrs.aliases(), name),
         description: parse::description(attrs, errors),
         flatten,
+        foreign: options.schemars.is_some(),
         rules: options.rules,
         transform: transform(options.transform, false).or(transform(options.try_transform, true)),
         refines: parse::refines(attrs, errors),
@@ -75,17 +71,12 @@ fn field(
         default: default
             .or_else(|| serde_default(container, serde))
             .filter(|_| !flatten && body.form != Form::Newtype),
-        catch: options.catch.map(|catch| Keyed { key: catch.key, value: catch.value.0 }),
+        catch: options.catch.map(|catch| catch.value),
     }
 }
 
-fn check_options(
-    options: &FieldOptions,
-    form: Form,
-    serde: &ast::Field<'_>,
-    errors: &mut Accumulator,
-) {
-    let mut refuse_key = |key, message: &str| errors.push(syn::Error::new(key, message).into());
+fn check_options(options: &FieldOptions, form: Form, serde: &ast::Field<'_>, errors: &mut Errors) {
+    let mut refuse_key = |key, message: &str| errors.push(syn::Error::new(key, message));
     if let (Some(_), Some(second)) = (&options.transform, &options.try_transform) {
         refuse_key(
             second.key,
@@ -108,6 +99,27 @@ fn check_options(
             "`catch` can't replace flattened fields together: put it on each of them",
         );
     }
+    let Some(schemars) = &options.schemars else { return };
+    let transforms = [parse::key(&options.transform), parse::key(&options.try_transform)];
+    let clashes: Vec<_> = options.rules.keys().chain(transforms.into_iter().flatten()).collect();
+    for key in &clashes {
+        refuse_key(
+            *key,
+            "a `schemars` field follows its type's own schema: remove this, and check the value with `#[refine(f)]`",
+        );
+    }
+    if serde.attrs.flatten() {
+        refuse_key(schemars.key, "a `schemars` field can't be flattened: remove `flatten`");
+    } else if clashes.is_empty() && !cfg!(feature = "jsonschema") {
+        refuse_key(
+            schemars.key,
+            r#"`schemars` needs a feature: add `features = ["jsonschema"]` to typed-output in Cargo.toml"#,
+        );
+    }
+}
+
+/// Checks a field whose own type is what the model writes.
+fn check_type(options: &FieldOptions, serde: &ast::Field<'_>, errors: &mut Errors) {
     if options.transform.is_some() || options.try_transform.is_some() {
         return;
     }
@@ -122,6 +134,12 @@ fn check_options(
         errors.push(error(
             serde.ty,
             "only a struct, an enum or a map can be flattened: remove `flatten`",
+        ));
+    }
+    if let syn::Type::Reference(_) = serde.ty {
+        errors.push(error(
+            serde.ty,
+            "an output owns its data: use an owned type, such as `String` for `&str`",
         ));
     }
     errors.handle(types::check_range(&options.rules, serde.ty));

@@ -5,23 +5,22 @@ mod types;
 
 use std::collections::BTreeSet;
 
-use darling::FromAttributes;
-use darling::error::Accumulator;
+use crate::errors::{Errors, error};
 use quote::{ToTokens, format_ident};
 use serde_derive_internals::ast::{self, Style};
 use serde_derive_internals::attr::TagType;
 use serde_derive_internals::name::Name;
 use serde_derive_internals::{Ctxt, Derive};
 use syn::ext::IdentExt;
-use syn::{Attribute, DeriveInput, parse_quote};
+use syn::{Attribute, DeriveInput, WherePredicate, parse_quote};
 
 use crate::model::{Body, Container, Data, Enum, Form, Layout, Variant};
-use crate::parse::{self, TypeOptions, error};
+use crate::parse::{self, TypeOptions};
 
 const OUR_ATTRIBUTES: [&str; 4] = ["describe", "refine", "capture", "output"];
 
-pub fn container<'a>(input: &'a DeriveInput, errors: &mut Accumulator) -> Container<'a> {
-    let options = errors.handle(TypeOptions::from_attributes(&input.attrs)).unwrap_or_default();
+pub fn container<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Container<'a> {
+    let options = TypeOptions::read(&input.attrs, errors);
     let serde = read_serde(input, errors);
     let name = serde.as_ref().map_or_else(
         || input.ident.unraw().to_string(),
@@ -30,11 +29,12 @@ pub fn container<'a>(input: &'a DeriveInput, errors: &mut Accumulator) -> Contai
     Container {
         ident: &input.ident,
         generics: &input.generics,
-        library: options.library.unwrap_or_else(|| parse_quote!(::typed_output)),
+        library: options.library.map_or_else(|| parse_quote!(::typed_output), |path| path.value),
         tool: options
             .name
-            .map_or_else(|| parse::legal_tool_name(&snake_case(&name)), |name| name.0),
+            .map_or_else(|| parse::legal_tool_name(&snake_case(&name)), |name| name.value.0),
         name,
+        bounds: serde.as_ref().map_or_else(Vec::new, serde_bounds),
         description: parse::description(&input.attrs, errors),
         refines: parse::refines(&input.attrs, errors),
         capture: parse::capture(&input.attrs, errors),
@@ -42,7 +42,7 @@ pub fn container<'a>(input: &'a DeriveInput, errors: &mut Accumulator) -> Contai
     }
 }
 
-fn read_serde<'a>(input: &'a DeriveInput, errors: &mut Accumulator) -> Option<ast::Container<'a>> {
+fn read_serde<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Option<ast::Container<'a>> {
     if let syn::Data::Union(union) = &input.data {
         errors.push(error(union.union_token, "a union has no JSON form: use an enum"));
         return None;
@@ -50,11 +50,21 @@ fn read_serde<'a>(input: &'a DeriveInput, errors: &mut Accumulator) -> Option<as
     let context = Ctxt::new();
     let serde =
         ast::Container::from_ast(&context, input, Derive::Deserialize, &format_ident!("__private"));
-    errors.handle(context.check().map_err(Into::into));
+    errors.handle(context.check());
     serde
 }
 
-fn data(serde: &ast::Container<'_>, errors: &mut Accumulator) -> Data {
+/// Every `#[serde(bound)]` on the type, its variants and its fields.
+fn serde_bounds(serde: &ast::Container<'_>) -> Vec<WherePredicate> {
+    let mut bounds = vec![serde.attrs.de_bound()];
+    if let ast::Data::Enum(variants) = &serde.data {
+        bounds.extend(variants.iter().map(|variant| variant.attrs.de_bound()));
+    }
+    bounds.extend(serde.data.all_fields().map(|field| field.attrs.de_bound()));
+    bounds.into_iter().flatten().flatten().cloned().collect()
+}
+
+fn data(serde: &ast::Container<'_>, errors: &mut Errors) -> Data {
     let attrs = &serde.attrs;
     if let Some(from) = attrs.type_from().or(attrs.type_try_from()) {
         let advice =
@@ -98,7 +108,7 @@ fn variant(
     serde: &ast::Container<'_>,
     variant: &ast::Variant<'_>,
     names: &mut Names,
-    errors: &mut Accumulator,
+    errors: &mut Errors,
 ) -> Variant {
     let attrs = &variant.original.attrs;
     refuse(
@@ -147,7 +157,7 @@ fn body(
     serde: &ast::Container<'_>,
     style: Style,
     fields: &[ast::Field<'_>],
-    errors: &mut Accumulator,
+    errors: &mut Errors,
 ) -> Body {
     let form = match style {
         _ if serde.attrs.transparent() => Form::Newtype,
@@ -175,7 +185,7 @@ fn body(
 struct Names(BTreeSet<String>);
 
 impl Names {
-    fn claim(&mut self, names: &BTreeSet<Name>, owner: impl ToTokens, errors: &mut Accumulator) {
+    fn claim(&mut self, names: &BTreeSet<Name>, owner: impl ToTokens, errors: &mut Errors) {
         for name in names.iter().filter(|name| !self.0.insert(name.value.clone())) {
             errors.push(error(
                 &owner,
@@ -190,7 +200,7 @@ fn aliases(all: &BTreeSet<Name>, name: &Name) -> Vec<String> {
 }
 
 /// An attribute in the wrong place would otherwise be ignored, and its check never run.
-fn refuse(attrs: &[Attribute], names: &[&str], why: &str, errors: &mut Accumulator) {
+fn refuse(attrs: &[Attribute], names: &[&str], why: &str, errors: &mut Errors) {
     for attr in attrs {
         if let Some(name) = names.iter().find(|name| attr.path().is_ident(name)) {
             errors.push(error(attr, format!("`#[{name}]` {why}")));

@@ -2,7 +2,8 @@
 
 use syn::{GenericArgument, PathArguments, Type};
 
-use crate::parse::{Literal, Rules, error};
+use crate::errors::error;
+use crate::parse::{Literal, Rules};
 
 /// A type's last path segment, and its last type argument.
 fn outermost(ty: &Type) -> Option<(String, Option<&Type>)> {
@@ -42,7 +43,7 @@ pub fn is_never_object(ty: &Type) -> bool {
 }
 
 /// Checks literal bounds against a primitive integer's own.
-pub fn check_range(rules: &Rules, ty: &Type) -> darling::Result<()> {
+pub fn check_range(rules: &Rules, ty: &Type) -> syn::Result<()> {
     let Some((name, inner)) = outermost(ty) else { return Ok(()) };
     match (name.as_str(), inner, &rules.each) {
         ("Option" | "Box", Some(inner), _) => return check_range(rules, inner),

@@ -7,10 +7,10 @@ mod shape;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::Expr;
 use syn::spanned::Spanned;
+use syn::{Expr, Type};
 
-use crate::model::Container;
+use crate::model::{Container, Transform};
 
 pub fn implement(container: &Container<'_>) -> TokenStream {
     let Container { ident, library, .. } = container;
@@ -20,6 +20,7 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
     let kind = if container.capture.is_some() { quote!(Captured) } else { quote!(Plain) };
     let capture = container.capture.as_ref().map(|function| {
         let text = call(function, quote!(self));
+        let text = quote_spanned!(at(function)=> <_ as __lib::CaptureResult>::text(#text));
         quote! {
             #[automatically_derived]
             impl #impl_generics __lib::Capture for #ident #type_generics #where_clause {
@@ -57,6 +58,14 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
 /// A span that points at the user's tokens, yet is still known as generated, so lints pass over it.
 fn at(tokens: &impl Spanned) -> Span {
     Span::call_site().located_at(tokens.span())
+}
+
+/// A `Transform`. Every use is spelled alike, so that rustc merges its errors about them.
+fn transformer(Transform { function, fallible }: &Transform, ty: &Type) -> TokenStream {
+    match fallible {
+        true => quote_spanned!(at(function)=> __lib::try_transform::<_, #ty, _, _>(#function)),
+        false => quote_spanned!(at(function)=> __lib::transform::<_, #ty, _>(#function)),
+    }
 }
 
 /// Calls a user's function. A path is called directly, so that `&String` can coerce to `&str`.

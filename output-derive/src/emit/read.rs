@@ -4,9 +4,9 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Expr, ExprLit, Lit, Member, Type};
 
-use super::shape::slot;
-use super::{at, call};
-use crate::model::{Body, Container, Data, Fallback, Field, Form, Transform};
+use super::shape::{field_slot, slot};
+use super::{at, call, transformer};
+use crate::model::{Body, Container, Data, Fallback, Field, Form};
 use crate::parse::Refine;
 
 pub fn container(container: &Container<'_>) -> TokenStream {
@@ -72,23 +72,24 @@ fn construct(body: &Body, constructor: &TokenStream) -> TokenStream {
 /// From the inside out: rules, transform, refines, default, catch.
 fn field(field: &Field) -> TokenStream {
     let Field { ty, member, .. } = field;
-    let slot = slot(ty);
+    let slot = field_slot(field);
     let mut read = match &field.transform {
-        None => quote!(#slot::read(__reader, __field.rules)),
-        Some(Transform { function, fallible: true }) => {
-            quote_spanned!(at(function)=> __reader.convert::<_, #ty, _>(__field.rules, #function))
+        None if field.foreign => {
+            quote!(#slot::read(__reader, __field.rules).map(|__foreign| __foreign.0))
         }
-        Some(Transform { function, fallible: false }) => {
-            quote_spanned!(at(function)=> __lib::transform::<_, #ty>(__reader, __field.rules, #function))
+        None => quote!(#slot::read(__reader, __field.rules)),
+        Some(transform) => {
+            let transformer = transformer(transform, ty);
+            quote!(#transformer.read(__reader, __field.rules))
         }
     };
     read = refined(read, &field.refines, &quote!(#ty), &quote!((__field.shape)()));
     if let Some(default) = &field.default {
         let value = fallback(default, member, ty);
-        read = quote!(if __reader.defaults(__field) { __lib::Some::<#ty>(#value) } else { #read });
+        read = quote!(if __reader.defaults(__field) { let __given: #ty = #value; __lib::Some(__given) } else { #read });
     }
     if let Some(catch) = &field.catch {
-        let value = given(&catch.value, ty);
+        let value = given(catch, ty);
         read = quote!(__reader.catch::<#ty>(|__reader| #read, || #value));
     }
     read
@@ -107,7 +108,9 @@ fn refined(
     let verdicts = refines.iter().map(|Refine { function, message }| {
         let outcome = call(function, quote!(__value));
         match message {
-            Some(message) => quote_spanned!(at(function)=> __lib::require(#outcome, #message)),
+            Some(message) => {
+                quote_spanned!(at(function)=> <_ as __lib::Test>::or_issue(#outcome, #message))
+            }
             None => quote_spanned!(at(function)=> __lib::Verdict::into_issues(#outcome)),
         }
     });
@@ -120,7 +123,7 @@ fn refined(
 
 fn fallback(fallback: &Fallback, member: &Member, ty: &Type) -> TokenStream {
     match fallback {
-        Fallback::Trait => quote_spanned!(at(ty)=> <#ty as __lib::Default>::default()),
+        Fallback::Trait => quote_spanned!(at(ty)=> <#ty as __lib::HasDefault>::default()),
         Fallback::ContainerTrait => quote!(<Self as __lib::Default>::default().#member),
         Fallback::Expr(expr) => given(expr, ty),
     }

@@ -1,75 +1,103 @@
-//! A field's rules. Each call is spanned on its key, so a rule on the wrong type underlines it.
+//! A field's rules. Each asks its type for a trait at its key, so a misfit underlines that key.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 
-use super::at;
+use super::{at, transformer};
 use crate::model::Field;
 use crate::parse::{Bound, Bounds, Keyed, Literal, Rules};
 
-/// The `RulesFor` of what the model writes in this field.
-pub fn input(field: &Field) -> TokenStream {
-    let ty = &field.ty;
-    match field.transform.as_ref().map(|transform| &transform.function) {
-        Some(function) => quote_spanned!(at(function)=> __lib::input_of(&#function)),
-        None => quote!(__lib::RulesFor::<#ty>::NEW),
+/// What the model writes, to which rules apply.
+pub enum Subject {
+    Type(TokenStream),
+    /// A `PhantomData` of a transform's argument, whose type has no name here.
+    Witness(TokenStream),
+}
+
+impl Subject {
+    pub fn of(field: &Field) -> Self {
+        match &field.transform {
+            Some(transform) => {
+                let transformer = transformer(transform, &field.ty);
+                Self::Witness(quote!(#transformer.input))
+            }
+            None => Self::Type(field.ty.to_token_stream()),
+        }
+    }
+
+    /// A const of a trait in `fits.rs`, or a call of the function that fetches it.
+    fn ask(&self, key: Span, fit: &str, constant: &str) -> TokenStream {
+        let ident = |name: &str| Ident::new(name, key);
+        match self {
+            Self::Type(ty) => {
+                let (fit, constant) = (ident(fit), ident(constant));
+                quote_spanned!(key=> <__lib::At<#ty> as __lib::#fit>::#constant)
+            }
+            Self::Witness(witness) => {
+                let function = ident(&constant.to_lowercase());
+                quote_spanned!(at(&key)=> __lib::input::#function({ #witness }))
+            }
+        }
+    }
+
+    fn item(&self, key: Span) -> Self {
+        let item = self.ask(key, "HasItems", "Item");
+        if let Self::Type(_) = self { Self::Type(item) } else { Self::Witness(item) }
     }
 }
 
 /// A `&'static Rules`, unless there are none.
-pub fn build(rules: &Rules, base: &TokenStream) -> Option<TokenStream> {
+pub fn build(rules: &Rules, subject: &Subject) -> Option<TokenStream> {
     let Rules { len, range, pattern, unique, trim, coerce, each } = rules;
-    let mut calls = TokenStream::new();
+    let mut parts = Vec::new();
     if let Some(Keyed { key, value }) = len {
         let Bounds { min, max, exclusive } = &value.0;
-        let min = min.as_ref().map_or_else(|| quote!(0), count);
-        let max = max.as_ref().map_or_else(|| quote!(__lib::usize::MAX), count);
-        calls.extend(quote_spanned!(at(key)=> .len(#min, #max, #exclusive)));
+        let fits = subject.ask(*key, "HasLen", "LEN");
+        let end = |bound: &Option<Bound>, open| {
+            bound.as_ref().map_or(open, |bound| bound.expr.to_token_stream())
+        };
+        let (min, max) = (end(min, quote!(0)), end(max, quote!(__lib::usize::MAX)));
+        let len =
+            quote_spanned!(at(key)=> __lib::len(__lib::Len { min: #min, max: #max }, #exclusive));
+        parts.push(quote!(len: { let _ = #fits; #len }));
     }
     if let Some(Keyed { key, value: Bounds { min, max, exclusive } }) = range {
         let (min, max) = (limit(min.as_ref()), limit(max.as_ref()));
-        calls.extend(quote_spanned!(at(key)=> .range(__lib::Range { min: #min, max: #max, exclusive: #exclusive })));
+        let number = subject.ask(*key, "HasRange", "NUMBER");
+        parts.push(quote_spanned!(at(key)=> range: __lib::range(#number, __lib::Range { min: #min, max: #max, exclusive: #exclusive })));
     }
     if let Some(Keyed { key, value }) = pattern {
-        let source = &value.0;
-        calls.extend(quote_spanned!(at(key)=> .pattern(|| {
-            static PATTERN: __lib::Pattern = __lib::Pattern::new(#source);
-            &PATTERN
-        })));
+        let (fits, source) = (subject.ask(*key, "IsString", "STRING"), &value.0);
+        parts.push(quote!(pattern: {
+            static __PATTERN: __lib::Pattern = __lib::Pattern::new(#source);
+            let _ = #fits;
+            __lib::Some(|| &__PATTERN)
+        }));
     }
-    for (name, flag) in [("unique", unique), ("trim", trim), ("coerce", coerce)] {
-        calls.extend(flag.as_ref().map(|flag| method(name, flag.key)));
+    for (name, flag, fit, constant) in [
+        (quote!(unique), unique, "IsList", "LIST"),
+        (quote!(trim), trim, "IsString", "STRING"),
+        (quote!(coerce), coerce, "Coerces", "COERCES"),
+    ] {
+        let fits = flag.as_ref().map(|flag| subject.ask(flag.key, fit, constant));
+        parts.extend(fits.map(|fits| quote!(#name: #fits)));
     }
     if let Some(Keyed { key, value }) = each {
-        let item = method("item", *key);
-        calls.extend(
-            build(value, &quote!(#base #item)).map(|inner| quote!(.each(const { #inner }))),
+        parts.extend(
+            build(value, &subject.item(*key)).map(|inner| quote!(each: __lib::Some(#inner))),
         );
     }
-    (!calls.is_empty()).then(|| quote!(&#base #calls.0))
-}
-
-fn method(name: &str, key: Span) -> TokenStream {
-    let name = syn::Ident::new(name, at(&key));
-    quote_spanned!(at(&key)=> .#name())
-}
-
-fn count(bound: &Bound) -> TokenStream {
-    let expr = &bound.expr;
-    quote!(#expr)
+    (!parts.is_empty()).then(|| quote!(&__lib::Rules { #(#parts,)* ..__lib::Rules::NONE }))
 }
 
 fn limit(bound: Option<&Bound>) -> TokenStream {
     let Some(Bound { expr, literal }) = bound else { return quote!(__lib::None) };
     let (int, float) = match *literal {
-        Some(literal) => {
-            let (int, float) = (
-                if let Literal::Int(int) = literal { int } else { literal.float() as i128 },
-                literal.float(),
-            );
-            (quote!(#int), quote!(#float))
+        Some(Literal::Int(int)) => (int, int as f64),
+        Some(Literal::Float(float)) => (float as i128, float),
+        None => {
+            return quote_spanned!(at(expr)=> __lib::Some(__lib::Limit { int: (#expr) as __lib::i128, float: (#expr) as __lib::f64 }));
         }
-        None => (quote!((#expr) as __lib::i128), quote!((#expr) as __lib::f64)),
     };
     quote!(__lib::Some(__lib::Limit { int: #int, float: #float }))
 }

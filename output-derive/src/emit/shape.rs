@@ -5,7 +5,8 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Member, Type};
 
-use super::{at, rules};
+use super::rules::{self, Subject};
+use super::{at, transformer};
 use crate::model::{Body, Container, Data, Enum, Field, Form, Layout, Variant};
 
 pub fn container(container: &Container<'_>) -> TokenStream {
@@ -33,7 +34,16 @@ pub fn container(container: &Container<'_>) -> TokenStream {
 }
 
 pub fn slot(ty: &Type) -> TokenStream {
-    quote_spanned!(at(ty)=> <#ty as __lib::Slot>)
+    quote_spanned!(at(ty)=> <#ty as __lib::FieldType>)
+}
+
+/// The slot of a field with no transform.
+pub fn field_slot(Field { ty, foreign, .. }: &Field) -> TokenStream {
+    if *foreign {
+        quote_spanned!(at(ty)=> <__lib::Foreign<#ty> as __lib::FieldType>)
+    } else {
+        slot(ty)
+    }
 }
 
 fn choice(choice: &Enum) -> TokenStream {
@@ -76,9 +86,12 @@ fn body(body: &Body) -> Option<TokenStream> {
 
 fn field(field: &Field) -> TokenStream {
     let Field { name, aliases, .. } = field;
-    let (input, slot) = (rules::input(field), slot(&field.ty));
+    let slot = field_slot(field);
     let shape = match &field.transform {
-        Some(transform) => quote_spanned!(at(&transform.function)=> || __lib::shape_of(#input)),
+        Some(transform) => {
+            let transformer = transformer(transform, &field.ty);
+            quote!(#transformer.shape)
+        }
         None => quote!(#slot::shape),
     };
     let ident = if let Member::Named(ident) = &field.member {
@@ -91,7 +104,7 @@ fn field(field: &Field) -> TokenStream {
         ident.filter(|ident| ident != name).map(|ident| quote!(ident: #ident)),
         (!aliases.is_empty()).then(|| quote!(aliases: &[#(#aliases),*])),
         field.description.as_ref().map(|text| quote!(description: #text)),
-        rules::build(&field.rules, &input).map(|rules| quote!(rules: #rules)),
+        rules::build(&field.rules, &Subject::of(field)).map(|rules| quote!(rules: #rules)),
         field.default.as_ref().map(|_| quote!(default: true)),
         field.catch.as_ref().map(|_| quote!(catch: true)),
         field.flatten.then(|| quote!(flatten: true)),

@@ -1,9 +1,9 @@
 //! The values of `len` and `range`.
 
-use darling::{FromMeta, Result};
-use syn::{Expr, Lit, Meta, RangeLimits, UnOp};
+use syn::{Expr, Lit, Meta, RangeLimits, Result, UnOp};
 
-use super::{Verbatim, error, ungrouped};
+use super::{FromMeta, ungrouped};
+use crate::errors::error;
 
 pub struct Bounds {
     pub min: Option<Bound>,
@@ -70,6 +70,9 @@ impl Bounds {
     fn new(range: &syn::ExprRange) -> Result<Self> {
         let min = range.start.as_deref().map(Bound::new).transpose()?;
         let max = range.end.as_deref().map(Bound::new).transpose()?;
+        if min.is_none() && max.is_none() {
+            return Err(error(range, "this range has no bounds: give one, or remove the rule"));
+        }
         let exclusive = max.is_some() && matches!(range.limits, RangeLimits::HalfOpen(_));
         let literal = |bound: &Option<Bound>| bound.as_ref()?.literal;
         let order = match (literal(&min), literal(&max)) {
@@ -93,7 +96,7 @@ impl FromMeta for Bounds {
     fn from_meta(meta: &Meta) -> Result<Self> {
         const USAGE: &str =
             "`range` takes a range: `range = 0..=100`, `range = 1..` or `range = ..1.5`";
-        match Verbatim::from_meta(meta).map_err(|_| error(meta, USAGE))?.0 {
+        match Expr::from_meta(meta).map_err(|_| error(meta, USAGE))? {
             Expr::Range(range) => Self::new(&range),
             other => Err(error(other, USAGE)),
         }
@@ -106,7 +109,7 @@ impl FromMeta for Len {
     fn from_meta(meta: &Meta) -> Result<Self> {
         const USAGE: &str =
             "`len` takes a count or a range: `len = 4`, `len = 1..=9` or `len = 1..`";
-        let bounds = match Verbatim::from_meta(meta).map_err(|_| error(meta, USAGE))?.0 {
+        let bounds = match Expr::from_meta(meta).map_err(|_| error(meta, USAGE))? {
             Expr::Range(range) => Bounds::new(&range)?,
             exact => {
                 let bound = Some(Bound::new(&exact)?);

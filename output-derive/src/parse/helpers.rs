@@ -1,10 +1,10 @@
 //! `#[describe]`, doc comments, `#[refine]` and `#[capture]`.
 
-use darling::error::Accumulator;
+use crate::errors::{Errors, error};
 use syn::parse::ParseStream;
 use syn::{Attribute, Expr, ExprLit, Lit, Token, parse_quote};
 
-use super::{error, ungrouped};
+use super::ungrouped;
 
 syn::custom_keyword!(message);
 
@@ -19,7 +19,7 @@ fn named<'a>(attrs: &'a [Attribute], name: &'a str) -> impl Iterator<Item = &'a 
 }
 
 /// The argument of an attribute that may be given once.
-fn single(attrs: &[Attribute], name: &str, usage: &str, errors: &mut Accumulator) -> Option<Expr> {
+fn single(attrs: &[Attribute], name: &str, usage: &str, errors: &mut Errors) -> Option<Expr> {
     for repeat in named(attrs, name).skip(1) {
         errors.push(error(repeat, format!("`#[{name}]` is given twice: keep one")));
     }
@@ -35,9 +35,9 @@ fn text(expr: &Expr) -> Option<String> {
     }
 }
 
-pub fn description(attrs: &[Attribute], errors: &mut Accumulator) -> Option<Expr> {
-    single(attrs, "describe", r#"#[describe("What the model should write")]"#, errors)
-        .or_else(|| doc_comment(attrs))
+pub fn description(attrs: &[Attribute], errors: &mut Errors) -> Option<Expr> {
+    let usage = r#"#[describe("What the model should write")]"#;
+    single(attrs, "describe", usage, errors).or_else(|| doc_comment(attrs))
 }
 
 fn doc_comment(attrs: &[Attribute]) -> Option<Expr> {
@@ -54,13 +54,13 @@ fn doc_comment(attrs: &[Attribute]) -> Option<Expr> {
     Some(joined.trim()).filter(|text| !text.is_empty()).map(|text| parse_quote!(#text))
 }
 
-pub fn capture(attrs: &[Attribute], errors: &mut Accumulator) -> Option<Expr> {
+pub fn capture(attrs: &[Attribute], errors: &mut Errors) -> Option<Expr> {
     let function =
         single(attrs, "capture", "#[capture(f)]`, with `fn f(value: Self) -> String", errors)?;
     errors.handle(unquoted(function))
 }
 
-pub fn refines(attrs: &[Attribute], errors: &mut Accumulator) -> Vec<Refine> {
+pub fn refines(attrs: &[Attribute], errors: &mut Errors) -> Vec<Refine> {
     let arguments = |input: ParseStream<'_>| {
         let function = input.parse()?;
         let mut text = None;
@@ -80,7 +80,7 @@ pub fn refines(attrs: &[Attribute], errors: &mut Accumulator) -> Vec<Refine> {
     named(attrs, "refine").filter_map(|attr| errors.handle(refine(attr))).collect()
 }
 
-fn unquoted(function: Expr) -> darling::Result<Expr> {
+fn unquoted(function: Expr) -> syn::Result<Expr> {
     match text(&function) {
         Some(name) => Err(error(function, format!("name the function without quotes: `{name}`"))),
         None => Ok(ungrouped(&function).clone()),

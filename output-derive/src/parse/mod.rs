@@ -2,45 +2,69 @@
 
 mod bounds;
 mod helpers;
+mod keys;
 
-use darling::ast::NestedMeta;
-use darling::util::Override;
-use darling::{Error, FromAttributes, FromMeta, Result};
 use proc_macro2::Span;
-use syn::spanned::Spanned;
-use syn::{Expr, LitStr, Meta, Path};
+use quote::ToTokens;
+use syn::{Expr, LitStr, Meta, Path, Result};
 
 pub use bounds::{Bound, Bounds, Len, Literal};
 pub use helpers::{Refine, capture, description, refines};
 
-#[derive(Default, FromAttributes)]
-#[darling(attributes(output))]
+use crate::errors::error;
+
+#[derive(Default)]
 pub struct TypeOptions {
-    pub name: Option<ToolName>,
-    #[darling(rename = "crate")]
-    pub library: Option<Path>,
+    pub name: Option<Keyed<ToolName>>,
+    pub library: Option<Keyed<Path>>,
 }
 
-#[derive(Default, FromAttributes)]
-#[darling(attributes(output))]
+#[derive(Default)]
 pub struct FieldOptions {
-    pub default: Option<Keyed<Override<Verbatim>>>,
-    pub catch: Option<Keyed<Verbatim>>,
+    pub default: Option<Keyed<Option<Expr>>>,
+    pub catch: Option<Keyed<Expr>>,
     pub transform: Option<Keyed<Function>>,
     pub try_transform: Option<Keyed<Function>>,
-    #[darling(flatten)]
+    pub schemars: Option<Keyed<Flag>>,
     pub rules: Rules,
 }
 
-#[derive(Default, FromMeta)]
+#[derive(Default)]
 pub struct Rules {
     pub len: Option<Keyed<Len>>,
     pub range: Option<Keyed<Bounds>>,
     pub pattern: Option<Keyed<Pattern>>,
-    pub unique: Option<Keyed<()>>,
-    pub trim: Option<Keyed<()>>,
-    pub coerce: Option<Keyed<()>>,
+    pub unique: Option<Keyed<Flag>>,
+    pub trim: Option<Keyed<Flag>>,
+    pub coerce: Option<Keyed<Flag>>,
     pub each: Option<Keyed<Box<Rules>>>,
+}
+
+impl Rules {
+    /// Where each rule's key is written.
+    pub fn keys(&self) -> impl Iterator<Item = Span> {
+        let Self { len, range, pattern, unique, trim, coerce, each } = self;
+        [key(len), key(range), key(pattern), key(unique), key(trim), key(coerce), key(each)]
+            .into_iter()
+            .flatten()
+    }
+}
+
+pub fn key<T>(option: &Option<Keyed<T>>) -> Option<Span> {
+    option.as_ref().map(|keyed| keyed.key)
+}
+
+/// A key that takes no value.
+pub struct Flag;
+
+impl FromMeta for Flag {
+    fn from_meta(meta: &Meta) -> Result<Self> {
+        let key = meta.path().to_token_stream();
+        match meta {
+            Meta::Path(_) => Ok(Self),
+            _ => Err(error(meta, format!("`{key}` takes no value: write it alone, or remove it"))),
+        }
+    }
 }
 
 /// A value with the span of its key, for errors about the key.
@@ -49,14 +73,9 @@ pub struct Keyed<T> {
     pub value: T,
 }
 
-impl<T: FromMeta> FromMeta for Keyed<T> {
-    fn from_meta(meta: &Meta) -> Result<Self> {
-        Ok(Self { key: meta.path().span(), value: T::from_meta(meta)? })
-    }
-}
-
-pub fn error(at: impl quote::ToTokens, message: impl std::fmt::Display) -> Error {
-    syn::Error::new_spanned(at, message).into()
+/// The value of one key.
+pub trait FromMeta: Sized {
+    fn from_meta(meta: &Meta) -> Result<Self>;
 }
 
 /// Looks through the invisible group that `macro_rules!` puts around an argument.
@@ -64,20 +83,30 @@ pub fn ungrouped(expr: &Expr) -> &Expr {
     if let Expr::Group(group) = expr { ungrouped(&group.expr) } else { expr }
 }
 
-/// An expression as written. darling would read `"none"` as the path `none`.
-pub struct Verbatim(pub Expr);
-
-impl FromMeta for Verbatim {
-    fn from_expr(expr: &Expr) -> Result<Self> {
-        Ok(Self(ungrouped(expr).clone()))
+impl FromMeta for Option<Expr> {
+    fn from_meta(meta: &Meta) -> Result<Self> {
+        if let Meta::Path(_) = meta { Ok(None) } else { Expr::from_meta(meta).map(Some) }
     }
+}
 
-    fn from_word() -> Result<Self> {
-        Err(Error::custom("this needs a value: add `= ...`"))
+impl FromMeta for Path {
+    fn from_meta(meta: &Meta) -> Result<Self> {
+        match Expr::from_meta(meta)? {
+            Expr::Path(path) => Ok(path.path),
+            other => {
+                Err(error(other, "write a path without quotes: `crate = engine::typed_output`"))
+            }
+        }
     }
+}
 
-    fn from_list(_: &[NestedMeta]) -> Result<Self> {
-        Err(Error::custom("write this as `key = value`, with no parentheses"))
+impl FromMeta for Expr {
+    fn from_meta(meta: &Meta) -> Result<Self> {
+        let key = meta.path().to_token_stream();
+        match meta {
+            Meta::NameValue(pair) => Ok(ungrouped(&pair.value).clone()),
+            _ => Err(error(meta, format!("`{key}` needs a value: write `{key} = ...`"))),
+        }
     }
 }
 
@@ -86,7 +115,7 @@ pub struct Function(pub Expr);
 
 impl FromMeta for Function {
     fn from_meta(meta: &Meta) -> Result<Self> {
-        let Verbatim(expr) = Verbatim::from_meta(meta)?;
+        let expr = Expr::from_meta(meta)?;
         match &expr {
             Expr::Lit(_) => {
                 Err(error(expr, "name the function without quotes: `transform = parse_dice`"))
@@ -153,9 +182,9 @@ pub fn legal_tool_name(name: &str) -> String {
 }
 
 fn string(meta: &Meta, usage: &str) -> Result<LitStr> {
-    match Verbatim::from_meta(meta) {
-        Ok(Verbatim(Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }))) => Ok(text),
-        Ok(Verbatim(other)) => Err(error(other, usage)),
+    match Expr::from_meta(meta) {
+        Ok(Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. })) => Ok(text),
+        Ok(other) => Err(error(other, usage)),
         Err(_) => Err(error(meta, usage)),
     }
 }

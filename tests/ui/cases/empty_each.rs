@@ -1,0 +1,9 @@
+use typed_output::Output;
+
+#[derive(Output)]
+struct Monster {
+    #[output(each())]
+    tags: Vec<String>,
+}
+
+fn main() {}

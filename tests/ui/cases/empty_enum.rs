@@ -1,0 +1,6 @@
+use typed_output::Output;
+
+#[derive(Output)]
+enum Never {}
+
+fn main() {}

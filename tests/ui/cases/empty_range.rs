@@ -1,0 +1,9 @@
+use typed_output::Output;
+
+#[derive(Output)]
+struct Monster {
+    #[output(range = 1..1)]
+    level: u8,
+}
+
+fn main() {}

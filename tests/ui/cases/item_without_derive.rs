@@ -1,0 +1,11 @@
+use typed_output::Output;
+
+struct Item;
+
+#[derive(Output)]
+struct Monster {
+    #[output(len = 1..)]
+    loot: Vec<Item>,
+}
+
+fn main() {}

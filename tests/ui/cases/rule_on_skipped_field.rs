@@ -1,0 +1,10 @@
+use typed_output::Output;
+
+#[derive(Output)]
+struct Monster {
+    #[serde(skip)]
+    #[output(trim)]
+    name: String,
+}
+
+fn main() {}

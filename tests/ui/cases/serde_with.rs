@@ -1,0 +1,9 @@
+use typed_output::Output;
+
+#[derive(Output)]
+struct Monster {
+    #[serde(with = "seconds")]
+    rest: std::time::Duration,
+}
+
+fn main() {}

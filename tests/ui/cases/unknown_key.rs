@@ -1,0 +1,9 @@
+use typed_output::Output;
+
+#[derive(Output)]
+struct Monster {
+    #[output(patern = "^a")]
+    name: String,
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use typed_output::Output;
+
+#[derive(Output)]
+struct Monster {
+    #[output(each(trimm))]
+    tags: Vec<String>,
+}
+
+fn main() {}
