@@ -120,7 +120,11 @@ impl Reader<'_> {
             let missing =
                 unseen.clone().filter(|(_, field)| !field.flatten).map(|(_, field)| field.name);
             reader.leave(unknown, missing, deny_unknown);
-            for (index, field) in unseen {
+            // A flattened map takes every key that is left, so it goes last.
+            let is_open = |(_, field): &(usize, &Field)| field.flatten && (field.shape)().is_open();
+            for (index, field) in
+                unseen.clone().filter(|field| !is_open(field)).chain(unseen.filter(is_open))
+            {
                 if field.flatten {
                     reader.cursor.seek(start);
                     visit(reader, index, field);

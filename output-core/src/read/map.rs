@@ -44,7 +44,7 @@ impl Reader<'_> {
     fn entries(&mut self, key: &Shape, rules: &Rules, entry: Entry<'_>) {
         let start = self.cursor.start();
         let count = match self.cursor.peek() {
-            b'{' => self.keyed_entries(entry),
+            b'{' if key.is_key() => self.keyed_entries(entry),
             b'[' => {
                 if key.is_key() {
                     self.repaired(start.offset, RepairKind::Pairs);

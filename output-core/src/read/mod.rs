@@ -99,6 +99,8 @@ impl<'a> Reader<'a> {
 
     #[cold]
     fn repaired(&mut self, offset: usize, kind: RepairKind) {
+        self.notes.dropped_keys.extend((kind == RepairKind::UnknownKey).then_some(offset));
+        self.notes.recased += usize::from(kind == RepairKind::LetterCase);
         self.notes.repairs.push(offset, crate::Path::default(), kind);
     }
 

@@ -13,24 +13,30 @@ pub(super) struct Notes {
     pub repairs: Log<RepairKind>,
     /// The JSON that the value or key at an offset was read as. Empty for a dropped key.
     pub respellings: Vec<(usize, String)>,
+    /// The offsets of dropped keys. Untagged variants are chosen by them, so all are kept.
+    pub dropped_keys: Vec<usize>,
+    /// How many names had their letter case corrected.
+    pub recased: usize,
 }
 
 pub(super) struct Log<T> {
-    pub kept: Vec<Note<T>>,
+    kept: Vec<Note<T>>,
     pub count: usize,
 }
 
-pub(super) struct Note<T> {
+struct Note<T> {
     offset: usize,
     /// From the value at `offset` until it is located, then from the root.
     path: Path,
-    pub what: T,
+    what: T,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Tally {
     pub issues: usize,
     pub repairs: usize,
+    pub dropped_keys: usize,
+    pub recased: usize,
     respellings: usize,
 }
 
@@ -71,6 +77,8 @@ impl Notes {
         Tally {
             issues: self.issues.count,
             repairs: self.repairs.count,
+            dropped_keys: self.dropped_keys.len(),
+            recased: self.recased,
             respellings: self.respellings.len(),
         }
     }
@@ -79,10 +87,15 @@ impl Notes {
         self.issues.truncate(tally.issues);
         self.repairs.truncate(tally.repairs);
         self.respellings.truncate(tally.respellings);
+        self.dropped_keys.truncate(tally.dropped_keys);
+        self.recased = tally.recased;
     }
 
     /// Takes in the located notes on the JSON inside the string at `offset`.
     pub fn absorb(&mut self, inner: Self, offset: usize) {
+        // An offset into the decoded text is still inside the string, so it is no other key's.
+        self.dropped_keys.extend(inner.dropped_keys.iter().map(|key| offset + key));
+        self.recased += inner.recased;
         self.issues.absorb(inner.issues, offset);
         self.repairs.absorb(inner.repairs, offset);
     }

@@ -25,8 +25,13 @@ impl<'a> Reader<'a> {
     fn unusual_integer(&mut self, start: Mark, of: &Integer, rules: &Rules) -> Option<i128> {
         self.cursor.seek(start);
         let text = self.number_text(rules.coerce || self.in_key);
-        let value = text.as_deref().and_then(whole_digits).and_then(|digits| {
-            match digits.parse::<i128>() {
+        // An integer key has one spelling, as the schema says.
+        let fits_key =
+            |digits: &String| !self.in_key || self.cursor.since(start).trim_matches('"') == digits;
+        let value =
+            text.as_deref().and_then(whole_digits).filter(fits_key).and_then(|digits| match digits
+                .parse::<i128>(
+            ) {
                 Ok(value) => of.holds(value, rules).then_some(value),
                 Err(_) => {
                     let unbounded = rules.range.is_none_or(|range| range.max.is_none());
@@ -36,8 +41,7 @@ impl<'a> Reader<'a> {
                         .filter(|&value| unbounded && value <= of.max)
                         .map(u128::cast_signed)
                 }
-            }
-        });
+            });
         match (value, text) {
             (Some(_), Some(text)) if text.contains(['.', 'e', 'E']) => {
                 self.repaired(start.offset, RepairKind::WholeNumber)

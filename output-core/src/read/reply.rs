@@ -89,14 +89,13 @@ impl<'a> Reply<'a> {
     /// Where the answer starts. If it is malformed, reading it again will say how.
     fn find_answer(self, kinds: Kinds, wrappings: &mut Vec<RepairKind>) -> Result<usize, Issue> {
         let mut body = 0;
-        if self.text.trim_start().starts_with("<think>") {
-            let close = self
-                .text
+        while self.text[body..].trim_start().starts_with("<think>") {
+            let close = self.text[body..]
                 .find("</think>")
                 .ok_or_else(|| Issue::new("the <think> block never ends, so there is no answer"))?;
-            body = close + "</think>".len();
-            wrappings.push(RepairKind::Thinking);
+            body += close + "</think>".len();
         }
+        wrappings.extend((body > 0).then_some(RepairKind::Thinking));
         let values = self.values(body)?;
         let mut fitting = values.iter().filter(|(_, json)| {
             json.bytes().next().is_some_and(|first| kinds.meets(Kinds::starting(first)))
@@ -113,14 +112,23 @@ impl<'a> Reply<'a> {
         }
         let (before, after) =
             (self.text[body..start].trim(), self.text[start + json.len()..].trim());
+        if before.rfind("<think>") > before.rfind("</think>") || after.contains("</think>") {
+            return Err(Issue::new("the JSON is inside a <think> block; give the answer after it"));
+        }
         let outside = match before.rsplit_once(FENCE).zip(after.strip_prefix(FENCE)) {
             Some(((before, _), after)) => {
                 wrappings.push(RepairKind::Fence);
                 [before, after]
             }
-            None => [before, after],
+            None => {
+                // Half a fence, or inline code.
+                let is_ticked = before.ends_with('`') || after.starts_with('`');
+                wrappings.extend(is_ticked.then_some(RepairKind::Fence));
+                [before, after]
+            }
         };
-        if outside.iter().any(|text| !text.trim_matches('`').is_empty()) {
+        // If nothing else was removed, it was white space that JSON does not allow.
+        if wrappings.is_empty() || outside.iter().any(|text| !text.trim_matches('`').is_empty()) {
             wrappings.push(RepairKind::Prose);
         }
         Ok(start)
@@ -135,7 +143,8 @@ impl<'a> Reply<'a> {
             return Ok(vec![(start, json)]);
         }
         let mut values = Vec::new();
-        let mut from = body;
+        let first = self.cursor(body).start().offset;
+        let mut from = first;
         while let Some(found) = self.text[from..].find(['{', '[', '}', ']', '`']) {
             let at = from + found;
             let rest = &self.text[at..];
@@ -155,10 +164,7 @@ impl<'a> Reply<'a> {
                 None if rest.starts_with('`') => None,
                 None => match (self.value_at(at), bracketed_prose(rest)) {
                     (Ok(value), _) => Some(value),
-                    (Err(_), Some(len))
-                        if at > self.cursor(body).start().offset
-                            || !rest[len..].trim().is_empty() =>
-                    {
+                    (Err(_), Some(len)) if at > first || !rest[len..].trim().is_empty() => {
                         from = at + len;
                         None
                     }
@@ -169,11 +175,9 @@ impl<'a> Reply<'a> {
             if let Some((start, json)) = value {
                 from = start + json.len();
                 values.push((start, json));
-                if self.text[from..]
-                    .trim_start()
-                    .strip_prefix(',')
-                    .is_some_and(|more| more.trim_start().starts_with('"'))
-                {
+                if self.text[from..].trim_start().strip_prefix(',').is_some_and(|more| {
+                    more.trim_start().starts_with(|c| matches!(c, '"' | '-' | '0'..='9'))
+                }) {
                     return Err(
                         self.explain(&Break { offset: from, cause: Syntax::TrailingCharacters })
                     );

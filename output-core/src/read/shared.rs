@@ -22,7 +22,11 @@ pub(super) struct Shared {
 
 impl Shared {
     pub fn left(&self) -> usize {
-        self.left.as_ref().map_or(0, Vec::len)
+        self.left_keys().len()
+    }
+
+    pub fn left_keys(&self) -> &[usize] {
+        self.left.as_deref().unwrap_or_default()
     }
 }
 
@@ -79,6 +83,11 @@ impl Reader<'_> {
         shared.deny_unknown |= deny_unknown;
     }
 
+    /// Makes an issue of each key of the shared object that nothing takes.
+    pub(super) fn deny_unknown(&mut self) {
+        self.shared.iter_mut().for_each(|shared| shared.deny_unknown = true);
+    }
+
     pub(super) fn take_tag(&mut self, name: &'static str, offset: usize) {
         let Some(shared) = &mut self.shared else { return };
         shared.tags.push((name, offset));
@@ -118,6 +127,8 @@ impl Reader<'_> {
             taken(&self.shared) == taken(&before.shared) && self.cursor.broken.is_none();
         if untouched {
             self.notes.truncate(before.tally);
+            // The part is missing, so an unknown key may be a misspelling of its tag.
+            self.deny_unknown();
         }
         untouched
     }

@@ -83,6 +83,8 @@ impl Reader<'_> {
         }
         self.notes.truncate(before);
         self.repaired(start.0, RepairKind::Caught);
+        // Whatever was written, every caught value is now the same.
+        self.respelled(start.0, || r#""\u0000caught""#.into());
         Some(fallback())
     }
 

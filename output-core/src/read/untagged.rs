@@ -1,25 +1,32 @@
 //! Enums with untagged variants, which are tried in turn.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
+use super::shared::Shared;
 use super::variant::Build;
 use super::{Checkpoint, Reader};
+use crate::Issue;
 use crate::shape::{Enum, Kinds};
-use crate::{Issue, RepairKind};
 
 /// What nested enums chose while an outer one was trying its variants. Without it, each level of a
 /// recursive enum would multiply the work.
 #[derive(Default)]
 pub(super) struct Trials {
     running: usize,
-    /// By offset, enum, and whether the object was shared.
-    chosen: BTreeMap<(usize, usize, bool), Choice>,
+    /// By offset, enum, and how many keys were left if the object was shared.
+    chosen: BTreeMap<(usize, Identity, Option<usize>), Choice>,
 }
+
+/// The addresses of an enum's code and of its variants. The linker can merge either one alone.
+type Identity = (usize, usize);
 
 #[derive(Clone, Copy)]
 enum Choice {
     /// The index of an untagged variant. That of a tagged one stands for all the tagged ones.
     Candidate(usize),
+    /// The best variant, which has no use for a key that another would read.
+    Contested(usize),
+    /// Several variants fit once their letter case is corrected.
     Ambiguous,
     WrongKind,
 }
@@ -34,10 +41,20 @@ struct Misfit {
     repairs: usize,
 }
 
+/// The outcome of trying one variant.
+struct Fit {
+    index: usize,
+    misfit: Misfit,
+    recased: bool,
+    /// The offsets of the keys that it had no use for.
+    lost: HashSet<usize>,
+}
+
 impl Reader<'_> {
-    pub(super) fn untagged(&mut self, choice: &Enum, identity: usize, build: Build<'_>) {
+    pub(super) fn untagged(&mut self, choice: &Enum, builder: usize, build: Build<'_>) {
+        let identity = (builder, choice.variants.as_ptr().addr());
         let start = self.checkpoint();
-        let key = (start.at.offset, identity, start.shared.is_some());
+        let key = (start.at.offset, identity, start.shared.as_ref().map(Shared::left));
         let worth_keeping = self.trials.running > 0 && matches!(self.cursor.peek(), b'{' | b'[');
         let (chosen, already_read) = match self.trials.chosen.get(&key) {
             Some(&chosen) => (chosen, false),
@@ -54,11 +71,16 @@ impl Reader<'_> {
         match chosen {
             _ if already_read => {}
             Choice::Candidate(index) => _ = self.candidate(choice, index, build),
-            Choice::Ambiguous => {
+            // A sibling may yet take the contested keys.
+            Choice::Contested(index) if start.shared.is_some() => {
+                self.candidate(choice, index, build);
+                self.deny_unknown();
+            }
+            Choice::Contested(_) | Choice::Ambiguous => {
                 self.cursor.skip();
                 self.note(
                     start.at.offset,
-                    Issue::new("mixes the fields of several forms; give those of exactly one"),
+                    Issue::new("fits several forms; write exactly one, as the schema has it"),
                 );
             }
             Choice::WrongKind => {
@@ -88,32 +110,23 @@ impl Reader<'_> {
         let likely =
             candidates.clone().filter(|&index| takes_kind(index)).map(|index| (index, false));
         let unlikely = candidates.filter(|&index| !takes_kind(index)).map(|index| (index, true));
-        let mut best: Option<(Misfit, Choice)> = None;
+        let mut fits = Vec::new();
         for (index, wrong_kind) in likely.chain(unlikely) {
             let named = self.candidate(choice, index, build);
             let misfit = self.misfit(start, wrong_kind);
+            let recased = self.notes.recased > start.tally.recased;
             // A tag settles it, unless it took a repair that an untagged variant may not need.
-            let settled =
-                named && !self.repairs_since(start).any(|kind| kind == RepairKind::LetterCase);
-            if settled || misfit == Misfit::default() || self.cursor.broken.is_some() {
+            if (named && !recased) || misfit == Misfit::default() || self.cursor.broken.is_some() {
                 return (Choice::Candidate(index), true);
             }
-            self.restore(start);
-            best = match best {
-                Some((least, _))
-                    if misfit == least
-                        && !misfit.failed
-                        && misfit.lost_keys > 0
-                        && start.shared.is_none() =>
-                {
-                    Some((least, Choice::Ambiguous))
-                }
-                Some((least, _)) if least <= misfit => best,
-                _ if misfit.wrong_kind => Some((misfit, Choice::WrongKind)),
-                _ => Some((misfit, Choice::Candidate(index))),
+            let lost = match misfit.failed {
+                true => HashSet::new(),
+                false => self.lost_keys(start).concat().into_iter().collect(),
             };
+            fits.push(Fit { index, misfit, recased, lost });
+            self.restore(start);
         }
-        (best.map_or(Choice::WrongKind, |(_, chosen)| chosen), false)
+        (best_of(&fits), false)
     }
 
     /// Reads one candidate, and says whether a tag named a variant.
@@ -127,18 +140,31 @@ impl Reader<'_> {
 
     fn misfit(&self, start: &Checkpoint, wrong_kind: bool) -> Misfit {
         let issues = self.notes.issues.count - start.tally.issues;
-        let dropped =
-            self.repairs_since(start).filter(|kind| *kind == RepairKind::UnknownKey).count();
         Misfit {
             failed: issues > 0,
             wrong_kind: wrong_kind && issues > 0,
             issues,
-            lost_keys: dropped + self.shared_at(start.at.offset).map_or(0, |shared| shared.left()),
+            lost_keys: self.lost_keys(start).iter().map(|keys| keys.len()).sum(),
             repairs: self.notes.repairs.count - start.tally.repairs,
         }
     }
 
-    fn repairs_since(&self, start: &Checkpoint) -> impl Iterator<Item = RepairKind> {
-        self.notes.repairs.kept.iter().skip(start.tally.repairs).map(|note| note.what)
+    /// The offsets of the keys that were dropped, and of those left in the shared object.
+    fn lost_keys(&self, start: &Checkpoint) -> [&[usize]; 2] {
+        let left = self.shared_at(start.at.offset).map(Shared::left_keys);
+        [&self.notes.dropped_keys[start.tally.dropped_keys..], left.unwrap_or_default()]
+    }
+}
+
+fn best_of(fits: &[Fit]) -> Choice {
+    let best = fits.iter().min_by_key(|fit| fit.misfit).filter(|fit| !fit.misfit.wrong_kind);
+    let Some(best) = best else { return Choice::WrongKind };
+    let mut rivals = fits.iter().filter(|fit| fit.index != best.index && !fit.misfit.failed);
+    if rivals.clone().any(|rival| !best.lost.is_subset(&rival.lost)) {
+        Choice::Contested(best.index)
+    } else if best.recased && rivals.any(|rival| rival.misfit == best.misfit) {
+        Choice::Ambiguous
+    } else {
+        Choice::Candidate(best.index)
     }
 }

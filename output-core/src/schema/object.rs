@@ -12,7 +12,7 @@ struct Object {
     descriptions: Vec<&'static str>,
     properties: Node,
     required: Vec<&'static str>,
-    /// The schema of all other keys, which are otherwise forbidden.
+    /// The schema of a map that holds all other keys, which are otherwise forbidden.
     rest: Option<Node>,
 }
 
@@ -41,8 +41,17 @@ impl Object {
     }
 
     fn into_node(self) -> Node {
-        let rest = self.rest.map_or(Value::Bool(false), Value::Object);
-        let object = json!({ "type": "object", "properties": self.properties, "required": self.required, "additionalProperties": rest });
+        let mut map = self.rest.unwrap_or_default();
+        let rest = map.shift_remove("additionalProperties").unwrap_or(Value::Bool(false));
+        let mut object = json!({ "type": "object", "properties": self.properties, "required": self.required, "additionalProperties": rest });
+        if let Some(names) = map.shift_remove("propertyNames") {
+            let declared = json!({ "enum": Vec::from_iter(self.properties.keys()) });
+            object["propertyNames"] = if self.properties.is_empty() {
+                names
+            } else {
+                json!({ "anyOf": [declared, names] })
+            };
+        }
         described(node(object), &self.descriptions.join("\n"))
     }
 }
@@ -129,10 +138,10 @@ impl Renderer {
             }
             Shape::Ruled(inner, own) => self.forms(inner, &own.and(rules)),
             Shape::Option(inner) => [self.forms(inner, rules), vec![Object::default()]].concat(),
-            Shape::Map(_, value) => {
-                vec![Object { rest: Some(self.node(value, rules.items())), ..Object::default() }]
+            Shape::Map(key, value) if key.is_key() => {
+                vec![Object { rest: Some(self.map(key, value, rules)), ..Object::default() }]
             }
-            Shape::Any => vec![Object { rest: Some(Node::new()), ..Object::default() }],
+            Shape::Any => self.forms(&Shape::Map(&Shape::String, &Shape::Any), rules),
             Shape::Null => vec![Object::default()],
             _ => Vec::new(),
         }

@@ -57,6 +57,23 @@ impl Shape {
         self.kinds_within(&mut (MAX_WRAPPERS * MAX_WRAPPERS))
     }
 
+    /// Whether, as a part of an object, this shape can take keys that it does not name.
+    pub(crate) fn is_open(&self) -> bool {
+        self.is_open_within(MAX_WRAPPERS / 4)
+    }
+
+    fn is_open_within(&self, depth: usize) -> bool {
+        let open = |inner: &Shape| depth > 0 && inner.is_open_within(depth - 1);
+        match self.bare() {
+            Shape::Map(..) | Shape::Any => true,
+            Shape::Option(inner) => open(inner),
+            Shape::Struct(object) => {
+                object.fields.iter().any(|field| field.flatten && open((field.shape)()))
+            }
+            _ => false,
+        }
+    }
+
     fn kinds_within(&self, fuel: &mut usize) -> Kinds {
         let Some(left) = fuel.checked_sub(1) else { return Kinds::ANY };
         *fuel = left;
