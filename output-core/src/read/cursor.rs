@@ -1,8 +1,11 @@
-//! A position in JSON text that can be rewound. jiter decodes the strings and numbers.
+//! A position in JSON text that can be rewound. jiter decodes escapes and floats.
+//!
+//! Short strings and small integers are most of a reply, and a call into jiter costs more than
+//! reading one, so they are matched inline.
 
 use std::borrow::Cow;
 
-use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType as Syntax, NumberInt, Peek};
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType as Syntax, Peek};
 
 pub(crate) struct Cursor<'a> {
     pub text: &'a str,
@@ -32,6 +35,9 @@ pub(crate) struct Members {
 }
 
 impl Members {
+    /// The rest of an object whose first entry has been passed.
+    pub const LATER_ENTRIES: Self = Self { close: b'}', first: false };
+
     /// Moves to the next member, or past the closing bracket.
     #[inline]
     pub fn next(&mut self, cursor: &mut Cursor<'_>) -> bool {
@@ -142,7 +148,7 @@ impl<'a> Cursor<'a> {
     pub fn expected_key(&mut self, name: &str) -> bool {
         let found = matches!(
             self.rest().get(..name.len() + 3),
-            Some([b'"', key @ .., b'"', b':']) if key == name.as_bytes()
+            Some([b'"', key @ .., b'"', b':']) if same(key, name.as_bytes())
         );
         if found {
             self.at.offset += name.len() + 3;
@@ -150,6 +156,7 @@ impl<'a> Cursor<'a> {
         found
     }
 
+    #[inline]
     pub fn key(&mut self) -> Option<Cow<'a, str>> {
         if self.peek() != b'"' {
             self.fail(Syntax::KeyMustBeAString);
@@ -158,6 +165,7 @@ impl<'a> Cursor<'a> {
         self.colon().then_some(key)
     }
 
+    #[inline]
     pub fn colon(&mut self) -> bool {
         if self.peek() != b':' {
             return self.fail(Syntax::ExpectedColon);
@@ -167,8 +175,19 @@ impl<'a> Cursor<'a> {
     }
 
     /// Decodes the string whose quote was just peeked.
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self) -> Option<Cow<'a, str>> {
+        let inside = self.at.offset + 1;
+        match self.text.get(inside..).and_then(plain_string) {
+            Some(text) => {
+                self.at.offset = inside + text.len() + 1;
+                Some(Cow::Borrowed(text))
+            }
+            None => self.decoded_string(),
+        }
+    }
+
+    fn decoded_string(&mut self) -> Option<Cow<'a, str>> {
         let mut jiter = Jiter::new(self.rest());
         let len = jiter.known_str().map_err(|error| self.fail_with(error)).ok()?.len();
         let inside = self.at.offset + 1;
@@ -180,15 +199,21 @@ impl<'a> Cursor<'a> {
         String::from_utf8(jiter.into_tape()).ok().map(Cow::Owned)
     }
 
-    /// Passes the next value if it is a plain integer that fits.
+    /// Passes the next value if it is a plain integer of up to 18 digits, which always fits.
     #[inline]
     pub fn small_integer(&mut self) -> Option<i64> {
-        let first = Peek::new(self.peek());
-        let mut jiter = Jiter::new(self.rest());
-        #[allow(irrefutable_let_patterns, reason = "jiter's bigint feature adds a variant")]
-        let NumberInt::Int(value) = jiter.known_int(first).ok()? else { return None };
-        self.at.offset += jiter.current_index();
-        Some(value)
+        let negative = self.peek() == b'-';
+        let digits = self.rest().get(usize::from(negative)..)?;
+        let (mut value, mut len) = (0, 0);
+        while let Some(digit @ b'0'..=b'9') = digits.get(len).filter(|_| len < 18) {
+            (value, len) = (value * 10 + i64::from(digit - b'0'), len + 1);
+        }
+        let goes_on = matches!(digits.get(len), Some(b'0'..=b'9' | b'.' | b'e' | b'E'));
+        if len == 0 || goes_on || (len > 1 && digits[0] == b'0') {
+            return None;
+        }
+        self.at.offset += usize::from(negative) + len;
+        Some(if negative { -value } else { value })
     }
 
     /// Passes the next value if it is a number.
@@ -232,4 +257,38 @@ impl<'a> Cursor<'a> {
             _ => _ = self.number(),
         }
     }
+}
+
+/// The text before the closing quote, if it is short and has no escape or control character.
+/// Reads 8 bytes a step. jiter's SIMD is faster on longer strings.
+#[inline(always)]
+fn plain_string(text: &str) -> Option<&str> {
+    let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
+    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
+    for (index, chunk) in text.as_bytes().as_chunks().0.iter().take(3).enumerate() {
+        let word = u64::from_le_bytes(*chunk);
+        let stops = below(word, b' ') | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1);
+        if stops != 0 {
+            let (plain, rest) =
+                text.split_at_checked(index * 8 + stops.trailing_zeros() as usize / 8)?;
+            return rest.starts_with('"').then_some(plain);
+        }
+    }
+    None
+}
+
+/// `a == b` for short names, without a call to `memcmp`.
+#[inline(always)]
+pub(super) fn same(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (bytes.first_chunk(), bytes.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            1 => a[0] == b[0],
+            2..4 => ends::<2>(a) == ends(b),
+            4..8 => ends::<4>(a) == ends(b),
+            8..=16 => ends::<8>(a) == ends(b),
+            _ => a == b,
+        }
 }

@@ -55,7 +55,7 @@ impl Reader<'_> {
             smallvec![0; fields.len().div_ceil(64)]
         });
         let (mut given, mut next, mut unknown) = (0, 0, Vec::new());
-        let mut entries = self.cursor.open(b'}');
+        let mut entries = self.open_object();
         while entries.next(&mut self.cursor) {
             let key = self.cursor.at.offset;
             let index = match fields.get(next) {
@@ -74,9 +74,11 @@ impl Reader<'_> {
             }
             self.cursor.skip();
         }
-        let complete =
-            given == fields.len() && unknown.is_empty() && self.shared_at(start.offset).is_none();
-        if !complete && self.cursor.broken.is_none() {
+        if given == fields.len() && unknown.is_empty() {
+            if self.shared_at(start.offset).is_some() {
+                self.leave(unknown, std::iter::empty(), object.deny_unknown);
+            }
+        } else if self.cursor.broken.is_none() {
             let unseen = fields.iter().enumerate().filter(|(index, _)| !seen.contains(*index));
             self.finish_object(start, unseen, unknown, object.deny_unknown, visit);
         }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::cursor::Mark;
+use super::cursor::{Mark, same};
 use super::{Reader, excerpt};
 use crate::dialect::LENGTH_MARGIN;
 use crate::shape::Rules;
@@ -12,7 +12,7 @@ use crate::{Issue, RepairKind};
 const NAMES_LISTED: usize = 40;
 
 impl<'a> Reader<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn string(&mut self, rules: &Rules) -> Option<Cow<'a, str>> {
         let start = self.cursor.start();
         let mut text = match self.cursor.peek() {
@@ -141,7 +141,9 @@ impl<'a> Reader<'a> {
         written: &str,
         names: impl Iterator<Item = (usize, &'n str)> + Clone,
     ) -> Option<usize> {
-        if let Some((index, _)) = names.clone().find(|(_, name)| *name == written) {
+        if let Some((index, _)) =
+            names.clone().find(|(_, name)| same(name.as_bytes(), written.as_bytes()))
+        {
             return Some(index);
         }
         fn lower(text: &str) -> impl Iterator<Item = char> {

@@ -4,6 +4,7 @@
 
 use smallvec::SmallVec;
 
+use super::cursor::{Mark, Members};
 use super::scalar::listed;
 use super::{Checkpoint, Reader};
 use crate::{Issue, RepairKind};
@@ -18,6 +19,8 @@ pub(super) struct Shared {
     /// Declared fields that had no key. An unknown key may be a misspelling of one.
     missing: Vec<&'static str>,
     deny_unknown: bool,
+    /// The end of a tag that is the first entry, so that no pass has to read it again.
+    leading_tag: Option<Mark>,
 }
 
 impl Shared {
@@ -91,6 +94,33 @@ impl Reader<'_> {
     pub(super) fn take_tag(&mut self, name: &'static str, offset: usize) {
         let Some(shared) = &mut self.shared else { return };
         shared.tags.push((name, offset));
+    }
+
+    /// Notes where the tag that was just read ends, if it is the object's first entry.
+    #[inline]
+    pub(super) fn passed_tag(&mut self) {
+        if let Some(shared) = &mut self.shared
+            && let Some(&(_, key)) = shared.tags.last()
+            && self
+                .cursor
+                .text
+                .get(shared.object..key)
+                .is_some_and(|text| text.trim_ascii_end().len() == 1)
+        {
+            shared.leading_tag = Some(self.cursor.at);
+        }
+    }
+
+    /// Enters the object whose brace was just peeked, past any leading tag.
+    #[inline]
+    pub(super) fn open_object(&mut self) -> Members {
+        match self.shared_at(self.cursor.at.offset).and_then(|shared| shared.leading_tag) {
+            Some(after) => {
+                self.cursor.seek(after);
+                Members::LATER_ENTRIES
+            }
+            None => self.cursor.open(b'}'),
+        }
     }
 
     /// Whether an earlier pass took this key. A second copy of a tag is noted here.

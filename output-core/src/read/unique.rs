@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::Reader;
-use super::cursor::{Cursor, Mark};
+use super::cursor::{Cursor, Mark, same};
 use super::number::whole_digits;
 use super::scalar::quote;
 use crate::shape::Kinds;
@@ -19,8 +19,9 @@ pub(super) struct Distinct<'a> {
 }
 
 impl<'a> Distinct<'a> {
+    #[inline]
     pub fn insert(&mut self, item: Cow<'a, str>) -> bool {
-        if self.first.contains(&item) {
+        if self.first.iter().any(|earlier| same(earlier.as_bytes(), item.as_bytes())) {
             return false;
         }
         if self.first.len() < self.first.inline_size() {

@@ -1,7 +1,7 @@
 //! Enums with a tag, in serde's three layouts.
 
 use super::Reader;
-use super::cursor::Mark;
+use super::cursor::{Mark, same};
 use super::scalar::{listed, quote};
 use crate::Issue;
 use crate::shape::{Enum, Kinds, Layout, Shape, Variant};
@@ -202,6 +202,7 @@ impl Reader<'_> {
             return self.mismatch(choice.expected_tags());
         }
         let name = self.cursor.string()?;
+        self.passed_tag();
         self.find_variant(choice, start.offset, &name)
             .or_else(|| self.reject(start, choice.expected_tags()))
     }
@@ -226,7 +227,7 @@ impl Reader<'_> {
         let mut entries = self.cursor.open(b'}');
         while entries.next(&mut self.cursor) {
             let offset = self.cursor.start().offset;
-            if self.cursor.key()? == name {
+            if same(self.cursor.key()?.as_bytes(), name.as_bytes()) {
                 return Some(offset);
             }
             self.cursor.skip();

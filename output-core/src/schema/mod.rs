@@ -27,7 +27,8 @@ pub(crate) fn render(shape: &Shape, rules: &Rules) -> Schema {
         _ => renderer.node(shape, rules),
     });
     let own = renderer.definitions.into_iter().map(|def| (def.name, def.node));
-    let definitions: Vec<_> = own.chain(renderer.foreign.into_iter().flat_map(foreign::definitions)).collect();
+    let definitions: Vec<_> =
+        own.chain(renderer.foreign.into_iter().flat_map(foreign::definitions)).collect();
     if !definitions.is_empty() {
         root.insert("$defs".into(), Value::from_iter(definitions));
     }
@@ -84,7 +85,9 @@ impl Renderer {
                 self.named_body(named)
             }
             Shape::Named(named) => self.reference(named),
-            Shape::Foreign(other) => foreign::node((other.schema)(self.foreign.get_or_insert_with(foreign::generator))),
+            Shape::Foreign(other) => {
+                foreign::node((other.schema)(self.foreign.get_or_insert_with(foreign::generator)))
+            }
         }
     }
 

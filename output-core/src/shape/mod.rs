@@ -224,6 +224,6 @@ impl Shape {
 
     /// Whether a map with such keys is a JSON object, rather than a list of pairs.
     pub(crate) fn is_key(&self) -> bool {
-        matches!(self.bare(), Shape::Integer(_)) || self.kinds() == Kinds::STRING
+        matches!(self.bare(), Shape::String | Shape::Integer(_)) || self.kinds() == Kinds::STRING
     }
 }
