@@ -165,3 +165,23 @@ fn late_tags_flattening_and_unique_read_each_value_once() {
         2000
     );
 }
+
+#[test]
+fn a_type_with_large_frames_gets_an_issue_before_the_stack_runs_out() {
+    #[derive(Output)]
+    struct Level {
+        #[serde(skip, default = "blank")]
+        _tiles: [u8; 16 << 10],
+        below: Option<Box<Level>>,
+    }
+    fn blank() -> [u8; 16 << 10] {
+        [0; 16 << 10]
+    }
+    on_a_small_stack(|| {
+        let nested = |depth| format!("{}null{}", r#"{"below":"#.repeat(depth), "}".repeat(depth));
+        assert!(Level::parse(&nested(3)).is_ok_and(|level| level.below.is_some()));
+        assert!(
+            Level::parse(&nested(128)).is_err_and(|issues| issues.to_string().contains("nested"))
+        );
+    });
+}

@@ -42,15 +42,9 @@ macro_rules! wrapper {
 
 wrapper!(Option<T>, &Shape::Option(T::SHAPE), |reader, rules| reader
     .option(|reader| T::read(reader, rules)));
-wrapper!(Box<T>, T::SHAPE, |reader, rules| reader
-    .indirect(|reader| T::read(reader, rules))
-    .map(Box::new));
-wrapper!(Rc<T>, T::SHAPE, |reader, rules| reader
-    .indirect(|reader| T::read(reader, rules))
-    .map(Rc::new));
-wrapper!(Arc<T>, T::SHAPE, |reader, rules| reader
-    .indirect(|reader| T::read(reader, rules))
-    .map(Arc::new));
+wrapper!(Box<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Box::new));
+wrapper!(Rc<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Rc::new));
+wrapper!(Arc<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Arc::new));
 wrapper!(Cow<'_, T> where T: Clone, T::SHAPE, |reader, rules| T::read(reader, rules).map(Cow::Owned));
 
 impl<T: ?Sized> Output for PhantomData<T> {

@@ -175,7 +175,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Decodes the string whose quote was just peeked.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn string(&mut self) -> Option<Cow<'a, str>> {
         let inside = self.at.offset + 1;
         match self.text.get(inside..).and_then(plain_string) {
@@ -261,7 +261,7 @@ impl<'a> Cursor<'a> {
 
 /// The text before the closing quote, if it is short and has no escape or control character.
 /// Reads 8 bytes a step. jiter's SIMD is faster on longer strings.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn plain_string(text: &str) -> Option<&str> {
     let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
     let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
@@ -278,7 +278,7 @@ fn plain_string(text: &str) -> Option<&str> {
 }
 
 /// `a == b` for short names, without a call to `memcmp`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn same(a: &[u8], b: &[u8]) -> bool {
     fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
         (bytes.first_chunk(), bytes.last_chunk())

@@ -12,6 +12,7 @@ mod number;
 mod reply;
 mod scalar;
 mod shared;
+mod stack;
 mod steps;
 mod unique;
 mod untagged;
@@ -24,6 +25,7 @@ use notes::{Notes, Tally};
 pub use reply::Limits;
 pub(crate) use reply::read_reply;
 use shared::Shared;
+use stack::Stack;
 pub use steps::Start;
 use untagged::Trials;
 
@@ -48,8 +50,7 @@ pub struct Reader<'a> {
     comparing: usize,
     /// How many JSON strings enclose this text.
     quoted: usize,
-    /// How many more pointers may be followed.
-    pointers: usize,
+    stack: Stack,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,7 +78,7 @@ impl<'a> Reader<'a> {
             trials: Trials::default(),
             comparing: 0,
             quoted: 0,
-            pointers: room.saturating_mul(4),
+            stack: Stack::here(room),
         }
     }
 
@@ -85,6 +86,9 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(crate) fn passes(&mut self, read: impl FnOnce(&mut Self)) -> bool {
         let before = self.notes.issues.count;
+        if self.stack.is_spent() {
+            return self.cursor.fail(jiter::JsonErrorType::RecursionLimitExceeded);
+        }
         read(self);
         self.notes.issues.count == before && self.cursor.broken.is_none()
     }
@@ -139,7 +143,7 @@ impl<'a> Reader<'a> {
             && let Some(text) = self.cursor.string()
         {
             let mut inner = Reader::new(&text, 0, start.room);
-            inner.quoted = self.quoted + 1;
+            (inner.quoted, inner.stack) = (self.quoted + 1, self.stack);
             if takes.meets(Kinds::starting(inner.cursor.peek())) {
                 read(&mut inner);
                 inner.cursor.finish();
@@ -166,18 +170,6 @@ impl<'a> Reader<'a> {
         if checkpoint.shared.is_some() {
             self.shared.clone_from(&checkpoint.shared);
         }
-    }
-
-    /// Reads through a `Box` or its like. A type can recur through one without using up any text.
-    pub(crate) fn indirect<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        if self.pointers == 0 {
-            self.cursor.fail(jiter::JsonErrorType::RecursionLimitExceeded);
-            return None;
-        }
-        self.pointers -= 1;
-        let value = read(self);
-        self.pointers += 1;
-        value
     }
 }
 

@@ -12,7 +12,7 @@ const MAX_DIGITS: i64 = 39;
 
 impl<'a> Reader<'a> {
     /// Reads an integer of this type. A `u128` past `i128::MAX` comes back wrapped, for an `as` cast.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn integer(&mut self, of: &Integer, rules: &Rules) -> Option<i128> {
         let start = self.cursor.start();
         match self.cursor.small_integer() {

@@ -12,7 +12,7 @@ use crate::{Issue, RepairKind};
 const NAMES_LISTED: usize = 40;
 
 impl<'a> Reader<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn string(&mut self, rules: &Rules) -> Option<Cow<'a, str>> {
         let start = self.cursor.start();
         let mut text = match self.cursor.peek() {

@@ -44,9 +44,21 @@ impl Reader<'_> {
         if self.shared_at(object).is_some() {
             return read(self);
         }
-        let outer = self.shared.replace(Shared { object, ..Shared::default() });
+        let mut outer = None;
+        self.begin_share(object, &mut outer);
         read(self);
-        if let Some(shared) = std::mem::replace(&mut self.shared, outer)
+        self.end_share(&mut outer);
+    }
+
+    // These two are apart from `share` to keep its frame small, since it recurs.
+    #[inline]
+    fn begin_share(&mut self, object: usize, outer: &mut Option<Shared>) {
+        *outer = self.shared.replace(Shared { object, ..Shared::default() });
+    }
+
+    #[inline]
+    fn end_share(&mut self, outer: &mut Option<Shared>) {
+        if let Some(shared) = std::mem::replace(&mut self.shared, outer.take())
             && shared.left() > 0
         {
             self.judge_unknown(shared);
