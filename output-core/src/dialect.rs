@@ -12,6 +12,18 @@ pub enum Dialect {
     Llguidance,
     /// llama.cpp's own grammar converter, as in `llama-server`.
     LlamaCpp,
+    /// OpenAI's strict mode, which most hosted Chat Completions services follow.
+    OpenAi,
+    /// OpenAI's strict mode, with the tighter limits that Azure documents.
+    Azure,
+    /// Anthropic's structured outputs.
+    Anthropic,
+    /// Gemini's `responseJsonSchema`.
+    Gemini,
+    /// Ollama: llama.cpp's converter for a format, and fewer keywords in a tool.
+    Ollama,
+    /// No schema at all. It always goes in the prompt.
+    Prompt,
 }
 
 /// A grammar closes a string at `maxLength`, even mid-word. With this much more room, a string that

@@ -34,6 +34,7 @@ impl Prefix {
         prefix.format = Some(Signature {
             name: format.tool_name().into(),
             description: description.into(),
+            strict: true,
             schema: serde_json::value::to_raw_value(&schema).map_err(|error| error.to_string())?,
         });
         Ok(prefix)

@@ -42,6 +42,7 @@ pub(super) async fn receive(
                 }
             }
             Some(Event::Call(_)) => issues = "there are no tools to call; answer directly".into(),
+            Some(Event::Restart) => text.clear(),
             Some(Event::Finish(finish)) => break finish,
             None => {
                 return Err(ProviderError::new(
@@ -51,7 +52,7 @@ pub(super) async fn receive(
             }
         }
     };
-    let Finish { stop, usage } = finish;
+    let Finish { stop, usage, .. } = finish;
     Ok(Attempt {
         text,
         stop,

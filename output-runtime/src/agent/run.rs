@@ -39,6 +39,7 @@ pub(super) async fn run<T, K: Kind>(
         };
         match &attempt.stop {
             Stop::Done => {}
+            Stop::Malformed(reason) => attempt.issues = reason.as_str().into(),
             Stop::CutOff(limit) => break Cause::CutOff(limit.clone()),
             Stop::Refused(reason) => break Cause::Refused(reason.clone()),
         }

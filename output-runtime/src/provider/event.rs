@@ -3,7 +3,7 @@ use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
-use super::ToolCall;
+use super::{Native, ToolCall};
 
 /// One step of a reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub enum Event {
     Text(String),
     /// A whole tool call.
     Call(ToolCall),
+    /// The reply failed and is being asked for again. Forget its events so far.
+    Restart,
     /// The reply is over. A stream that ends without this has failed.
     Finish(Finish),
 }
@@ -26,12 +28,14 @@ pub struct Finish {
     pub stop: Stop,
     /// The tokens that the reply used.
     pub usage: Usage,
+    /// What must be given back with this turn, if it is more than the text and the calls.
+    pub native: Option<Native>,
 }
 
 impl Finish {
     /// A finish with this reason and cost.
     pub fn new(stop: Stop, usage: Usage) -> Self {
-        Self { stop, usage }
+        Self { stop, usage, native: None }
     }
 }
 
@@ -46,6 +50,8 @@ pub enum Stop {
     CutOff(String),
     /// It, or a filter, declined to answer, for this reason.
     Refused(String),
+    /// The provider discarded what it wrote as ill-formed, for this reason. It can be corrected.
+    Malformed(String),
 }
 
 /// Token counts, with the same meaning on every provider.

@@ -1,4 +1,8 @@
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 /// One entry of a conversation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,11 +43,31 @@ impl Message {
 pub struct UserTurn {
     /// The text.
     pub text: String,
+    /// Images to show with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+}
+
+/// A picture for the model to look at. Cloning is cheap.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Image {
+    /// Such as `image/png`.
+    pub media_type: String,
+    /// The file, in base64.
+    pub base64: Arc<str>,
+}
+
+impl Image {
+    /// The bytes of an image file, with its media type, such as `image/png`.
+    pub fn new(media_type: impl Into<String>, file: impl AsRef<[u8]>) -> Self {
+        Self { media_type: media_type.into(), base64: BASE64_STANDARD.encode(file).into() }
+    }
 }
 
 impl From<String> for UserTurn {
     fn from(text: String) -> Self {
-        Self { text }
+        Self { text, images: Vec::new() }
     }
 }
 
@@ -68,6 +92,28 @@ pub struct AssistantTurn {
     /// The tools that it called.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<ToolCall>,
+    /// What the provider must be given back with this turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub native: Option<Native>,
+    /// What comes before this turn is not what the model saw when it wrote it: a rejected attempt
+    /// was left out, say. Thinking that is bound to its conversation must not be replayed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub moved: bool,
+}
+
+/// The parts of a reply that only its provider understands: thinking, signatures, reasoning items.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Native {
+    /// Whose they are, such as `anthropic`. Other providers ignore them.
+    pub protocol: String,
+    /// The parts, in that provider's own form.
+    pub json: Arc<RawValue>,
+}
+
+impl PartialEq for Native {
+    fn eq(&self, other: &Self) -> bool {
+        self.protocol == other.protocol && self.json.get() == other.json.get()
+    }
 }
 
 /// The model's request to run a tool.

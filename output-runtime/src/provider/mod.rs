@@ -7,7 +7,7 @@ mod request;
 
 pub use error::{Fault, ProviderError};
 pub use event::{Event, Finish, Stop, Usage};
-pub use message::{AssistantTurn, Message, ToolCall, ToolResult, UserTurn};
+pub use message::{AssistantTurn, Image, Message, Native, ToolCall, ToolResult, UserTurn};
 pub use output_core::Dialect;
 pub use request::{Request, Settings, Signature};
 
@@ -30,11 +30,13 @@ pub trait Provider: Send + Sync + 'static {
     fn generate<'a>(&'a self, request: Request<'a>) -> Events<'a>;
 }
 
-/// What a provider can do. The default claims nothing.
+/// What a provider can do. The default claims nothing, so end a literal with `..Default::default()`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Capabilities {
     /// The schemas in a [`Request`] are lowered to this dialect.
     pub dialect: Dialect,
     /// The provider shows the schema to the model. If not, the agent puts it in the system prompt.
     pub shows_schema: bool,
+    /// A request can have both a format and tools. If not, such an agent's answer becomes a tool.
+    pub format_with_tools: bool,
 }

@@ -38,6 +38,9 @@ pub struct Signature {
     pub description: String,
     /// The JSON Schema in the provider's dialect, serialized once so that its bytes never change.
     pub schema: Box<RawValue>,
+    /// The schema is within the dialect, so the provider can be asked to enforce it. If not, a tool
+    /// takes it as a hint, and a format is left off the wire, since the system prompt has it.
+    pub strict: bool,
 }
 
 /// Sampling options. A provider sends only those that are set.
@@ -52,4 +55,6 @@ pub struct Settings {
     pub max_tokens: Option<u32>,
     /// Whether a reasoning model may think before it answers.
     pub thinking: Option<bool>,
+    /// Vendor-specific fields, merged into the request's body, objects key by key.
+    pub extra: serde_json::Map<String, serde_json::Value>,
 }

@@ -24,7 +24,7 @@ impl Protocol for ChatCompletions {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { dialect: Dialect::LlamaCpp, shows_schema: false }
+        Capabilities { dialect: Dialect::LlamaCpp, ..Capabilities::default() }
     }
 
     fn encode(&self, model: &str, request: &Request<'_>) -> serde_json::Result<Vec<u8>> {

@@ -50,7 +50,8 @@ fn a_new_id_starts_a_new_call() {
 #[test]
 fn tools_calls_and_results_are_encoded() {
     let schema = to_raw_value(&json!({"type": "object"})).unwrap();
-    let tools = [Signature { name: "open".into(), description: "Opens it".into(), schema }];
+    let tools =
+        [Signature { name: "open".into(), description: "Opens it".into(), schema, strict: true }];
     let calls = vec![call("a", "open", "{}"), call("b", "open", "{oops")];
     let result = |id: &str| ToolResult {
         id: id.into(),
