@@ -2,7 +2,7 @@
 
 mod agent;
 mod error;
-#[cfg(feature = "compatible")]
+#[cfg(feature = "hosted")]
 pub mod hosted;
 mod model;
 pub mod provider;

@@ -22,8 +22,15 @@ pub struct HostedBuilder {
 }
 
 impl HostedBuilder {
-    pub(super) fn new(protocol: &'static dyn Protocol, model: String, base_url: String) -> Self {
+    pub(super) fn new(protocol: &'static dyn Protocol, model: String) -> Self {
+        let base_url = protocol.vendor().base_url.into();
         Self { protocol, model, base_url, key: None, timeouts: Timeouts::default() }
+    }
+
+    /// The server's base URL.
+    pub fn base_url(mut self, url: impl Into<String>) -> Self {
+        self.base_url = url.into();
+        self
     }
 
     /// The API key, in place of the one in the environment. An empty key sends none.
@@ -69,16 +76,16 @@ impl HostedBuilder {
             }
             Some(key) => key,
             None if has_login => String::new(),
-            None => key_from(self.protocol.key_variable())?,
+            None => key_from(self.protocol.vendor().key_variables[0])?,
         };
         Ok(Hosted {
-            name: format!("{}:{}", self.protocol.scheme(), self.model),
+            name: format!("{}:{}", self.protocol.vendor().scheme, self.model),
             model: self.model,
             protocol: self.protocol,
             transport: Transport::new(
                 endpoint,
                 key.trim(),
-                self.protocol.key_variable(),
+                self.protocol.vendor().key_variables[0],
                 self.timeouts,
             )?,
         })
@@ -97,7 +104,7 @@ impl HostedBuilder {
         url.path_segments_mut()
             .map_err(|()| not_http())?
             .pop_if_empty()
-            .extend(self.protocol.path());
+            .extend(self.protocol.endpoint(&self.model).split('/').skip(1));
         Ok(url)
     }
 }

@@ -38,7 +38,7 @@ pub(super) enum Complaint {
 #[derive(Deserialize)]
 #[serde(untagged)]
 pub(super) enum Code {
-    Number(i64),
+    Number(u16),
     Name(String),
 }
 
@@ -72,7 +72,7 @@ impl Complaint {
     }
 }
 
-fn fault_of(status: i64) -> Fault {
+pub(super) fn fault_of(status: u16) -> Fault {
     match status {
         402 => Fault::Quota,
         429 => Fault::RateLimit,
@@ -82,10 +82,20 @@ fn fault_of(status: i64) -> Fault {
     }
 }
 
+/// Reads an error body of any of the usual shapes.
+pub(super) fn from_body(status: u16, body: &[u8]) -> ProviderError {
+    match serde_json::from_slice(body) {
+        Ok(ErrorBody::Wrapped { error: complaint } | ErrorBody::Bare(complaint)) => {
+            complaint.into_error(fault_of(status))
+        }
+        Err(_) => ProviderError::new(fault_of(status), String::from_utf8_lossy(body).trim()),
+    }
+}
+
 /// The error for a response that is not a stream of events.
 pub(super) async fn rejection(mut response: Response) -> ProviderError {
     let status = response.status();
-    let fault = fault_of(status.as_u16().into());
+    let fault = fault_of(status.as_u16());
     let body = error_body(&mut response).await;
     let mut error = match serde_json::from_slice(&body) {
         _ if status.is_redirection() => {

@@ -37,7 +37,7 @@ impl Hosted {
     /// The key, if the server needs one, is [`HostedBuilder::key`] or else `OUTPUT_API_KEY`. No
     /// vendor's own variable is read, since `url` may be anyone's.
     pub fn compatible(name: impl Into<String>, url: impl Into<String>) -> HostedBuilder {
-        HostedBuilder::new(&chat::ChatCompletions, name.into(), url.into())
+        HostedBuilder::new(&chat::ChatCompletions, name.into()).base_url(url)
     }
 }
 
@@ -52,7 +52,7 @@ impl Provider for Hosted {
 
     fn generate<'a>(&'a self, request: Request<'a>) -> Events<'a> {
         let start = async move {
-            let body = self.protocol.encode(&self.model, &request).map_err(|error| {
+            let body = self.protocol.encode(&self.model, &request, 0).map_err(|error| {
                 ProviderError::new(Fault::Request, format!("the request has no JSON form: {error}"))
             })?;
             let response = self.transport.post(body).await?;

@@ -2,28 +2,100 @@
 
 use std::collections::VecDeque;
 
+use super::failure;
 use crate::provider::{Capabilities, Event, ProviderError, Request, Settings};
 
 /// One vendor's way to write a request and to stream a reply.
 pub(super) trait Protocol: Send + Sync {
-    /// What comes before the colon in the model's name.
-    fn scheme(&self) -> &'static str;
+    fn vendor(&self) -> &Vendor;
 
-    /// The only environment variable that a key is read from.
-    fn key_variable(&self) -> &'static str;
+    /// Completes a base URL from [`Vendor::base_url_variable`], if the vendor allows short forms.
+    fn complete_base_url(&self, from_variable: String) -> String {
+        from_variable
+    }
 
-    /// The endpoint's path segments under the base URL.
-    fn path(&self) -> &'static [&'static str];
+    /// What follows the base URL: a path that starts with a slash, and perhaps a query.
+    /// A model's name goes in through [`path_segment`].
+    fn endpoint(&self, model: &str) -> String;
 
     fn capabilities(&self) -> Capabilities;
 
-    fn encode(&self, model: &str, request: &Request<'_>) -> serde_json::Result<Vec<u8>>;
+    /// The JSON body, without `Settings::extra`, which is merged in afterwards.
+    ///
+    /// `step` matters only if thinking is set to `false`. It picks one of the
+    /// [`Vendor::thinking_steps`] ways to ask for little thinking, 0 being the least.
+    fn encode(&self, model: &str, request: &Request<'_>, step: u8) -> serde_json::Result<Vec<u8>>;
 
     fn decoder(&self, settings: &Settings) -> Box<dyn Decoder>;
+
+    /// Reads the body of a response that is not a stream. The status, and any request id or wait
+    /// in the headers, are added afterwards.
+    fn classify(&self, status: u16, body: &[u8]) -> Rejection {
+        Rejection::Failed(failure::from_body(status, body))
+    }
 }
 
-/// The state of one streamed reply.
+/// The facts about a vendor that need no code.
+pub(super) struct Vendor {
+    /// What comes before the colon in the model's name.
+    pub scheme: &'static str,
+    pub base_url: &'static str,
+    pub base_url_variable: Option<&'static str>,
+    /// The first that is set holds the key.
+    pub key_variables: &'static [&'static str],
+    /// With no key, the vendor's own base URL is an error. Any other server may need none.
+    pub needs_key: bool,
+    pub auth: Auth,
+    /// Sent with every request. Names are in lower case.
+    pub headers: &'static [(&'static str, &'static str)],
+    /// Headers that are sent if the variable beside them is set.
+    pub header_variables: &'static [(&'static str, &'static str)],
+    pub framing: Framing,
+    /// How many ways [`Protocol::encode`] has to ask for little thinking. After a 400 whose message
+    /// speaks of thinking, reasoning or effort, the next is tried, and remembered if it works.
+    pub thinking_steps: u8,
+}
+
+/// How a key is sent.
+#[derive(Clone, Copy)]
+pub(super) enum Auth {
+    Bearer,
+    /// As the whole value of this header, named in lower case.
+    Header(&'static str),
+}
+
+/// How a reply's body is divided into events.
+#[derive(Clone, Copy)]
+pub(super) enum Framing {
+    ServerSentEvents,
+    JsonLines,
+}
+
+/// What a response that is not a stream means.
+pub(super) enum Rejection {
+    Failed(ProviderError),
+    /// The server discarded what the model wrote. The model can be asked to correct it.
+    Malformed {
+        text: String,
+        reason: String,
+    },
+}
+
+/// The state of one streamed reply. Nothing is decoded after [`Event::Finish`].
 pub(super) trait Decoder: Send {
-    /// Translates one server-sent event. The protocol's final event yields [`Event::Finish`].
+    /// Translates one event's data, or one line, which is never blank. Where server-sent events
+    /// give way to a bare JSON error, that is read as the body of a failed response.
     fn decode(&mut self, data: &str, events: &mut VecDeque<Event>) -> Result<(), ProviderError>;
+
+    /// The body has ended cleanly. Unless this adds [`Event::Finish`], the reply has failed.
+    fn end(&mut self, _events: &mut VecDeque<Event>) -> Result<(), ProviderError> {
+        Ok(())
+    }
+}
+
+/// Escapes text so that it stays one segment of a URL's path.
+pub(super) fn path_segment(text: &str) -> impl std::fmt::Display {
+    use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    utf8_percent_encode(text, ESCAPED)
 }

@@ -5,29 +5,36 @@ mod encode;
 #[cfg(test)]
 mod tests;
 
-use super::protocol::{Decoder, Protocol};
+use super::protocol::{Auth, Decoder, Framing, Protocol, Vendor};
 use crate::provider::{Capabilities, Dialect, Request, Settings};
 
 pub(super) struct ChatCompletions;
 
 impl Protocol for ChatCompletions {
-    fn scheme(&self) -> &'static str {
-        "compatible"
+    fn vendor(&self) -> &Vendor {
+        &Vendor {
+            scheme: "compatible",
+            base_url: "",
+            base_url_variable: None,
+            key_variables: &["OUTPUT_API_KEY"],
+            needs_key: false,
+            auth: Auth::Bearer,
+            headers: &[],
+            header_variables: &[],
+            framing: Framing::ServerSentEvents,
+            thinking_steps: 1,
+        }
     }
 
-    fn key_variable(&self) -> &'static str {
-        "OUTPUT_API_KEY"
-    }
-
-    fn path(&self) -> &'static [&'static str] {
-        &["chat", "completions"]
+    fn endpoint(&self, _model: &str) -> String {
+        "/chat/completions".into()
     }
 
     fn capabilities(&self) -> Capabilities {
         Capabilities { dialect: Dialect::LlamaCpp, ..Capabilities::default() }
     }
 
-    fn encode(&self, model: &str, request: &Request<'_>) -> serde_json::Result<Vec<u8>> {
+    fn encode(&self, model: &str, request: &Request<'_>, _step: u8) -> serde_json::Result<Vec<u8>> {
         serde_json::to_vec(&encode::Body::new(model, request))
     }
 

@@ -67,7 +67,7 @@ fn tools_calls_and_results_are_encoded() {
         format: Some(&tools[0]),
         settings: &Settings::default(),
     };
-    let body = ChatCompletions.encode("tiny", &request).unwrap();
+    let body = ChatCompletions.encode("tiny", &request, 0).unwrap();
     let body: Value = serde_json::from_slice(&body).unwrap();
 
     let sent = |id, arguments| {
