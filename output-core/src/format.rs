@@ -1,13 +1,17 @@
+use std::cell::Cell;
 use std::fmt;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use schemars::{Schema, json_schema};
 
+use crate::dialect::{Allowance, Dialect, Lowered, Placement, WRAPPER};
 use crate::read::read_reply;
 use crate::schema::{self, META_SCHEMA};
 use crate::shape::{Kinds, Limit, Range, Rules, Shape};
-use crate::{Captured, Issues, Kind, Limits, Number, Output, Plain, Reader, Repair, Verdict};
+use crate::{
+    Captured, Issues, Kind, Limits, Number, Output, Plain, Reader, Repair, Segment, Verdict,
+};
 
 /// The name of a format whose type has none.
 const DEFAULT_NAME: &str = "answer";
@@ -31,6 +35,8 @@ struct Outline {
     shape: &'static Shape,
     kinds: Kinds,
     limits: Limits,
+    /// The model was asked for the value inside a one-key object.
+    wrapped: bool,
     /// A mistake in a builder call that returns no `Result`.
     defect: Option<FormatError>,
 }
@@ -114,8 +120,15 @@ impl<T: 'static> Format<T> {
         read: impl Fn(&mut Reader<'_>) -> Option<T> + Send + Sync + 'static,
     ) -> Self {
         let (name, schema, kinds) = (DEFAULT_NAME.into(), schema.into(), shape.kinds());
-        let outline =
-            Outline { name, schema, shape, kinds, limits: Limits::default(), defect: None };
+        let outline = Outline {
+            name,
+            schema,
+            shape,
+            kinds,
+            limits: Limits::default(),
+            wrapped: false,
+            defect: None,
+        };
         Self {
             outline,
             read: Arc::new(read),
@@ -206,6 +219,19 @@ impl<T, K: Kind> Format<T, K> {
         &self.outline.schema
     }
 
+    /// What a provider with this dialect is sent for an answer. Print it to see who enforces each rule.
+    pub fn lower(&self, dialect: Dialect) -> Lowered {
+        dialect.lower(self.schema(), Placement::Answer, &mut Allowance::default())
+    }
+
+    /// This format, reading replies in the form that `lowered` asks for.
+    #[must_use]
+    pub fn for_wire(&self, lowered: &Lowered) -> Self {
+        let mut format = self.clone();
+        format.outline.wrapped = lowered.wrapped;
+        format
+    }
+
     /// Reads a reply and runs every check.
     ///
     /// # Errors
@@ -216,16 +242,30 @@ impl<T, K: Kind> Format<T, K> {
 
     /// Like [`parse`](Self::parse), with one more refine, and with the repairs that were made.
     pub fn read(&self, reply: &str, refine: &dyn Fn(&T) -> Issues) -> Reading<T> {
-        let Outline { shape, kinds, limits, .. } = self.outline;
+        let Outline { shape, kinds, limits, wrapped, .. } = self.outline;
+        let came_wrapped = Cell::new(false);
+        let read = |reader: &mut Reader<'_>| {
+            came_wrapped.set(wrapped && reader.is_at_wrapper(kinds));
+            if came_wrapped.get() {
+                reader.wrapped(kinds, &*self.read)
+            } else {
+                (self.read)(reader)
+            }
+        };
+        let outermost = || if wrapped { kinds | Kinds::OBJECT } else { kinds };
         let mut repairs = Vec::new();
-        let value = read_reply(reply, limits, &|| kinds, &*self.read, Some(&mut repairs)).and_then(
-            |value| {
+        let value =
+            read_reply(reply, limits, &outermost, &read, Some(&mut repairs)).and_then(|value| {
                 let mut issues: Issues =
                     self.refines.iter().flat_map(|own| own(&value)).chain(refine(&value)).collect();
-                issues.list.iter_mut().for_each(|issue| issue.path.respell(shape));
+                for issue in &mut issues.list {
+                    issue.path.respell(shape);
+                    if came_wrapped.get() {
+                        issue.path.prepend(&[Segment::Key(WRAPPER.into())]);
+                    }
+                }
                 issues.into_result().map(|()| value)
-            },
-        );
+            });
         Reading { value, repairs }
     }
 

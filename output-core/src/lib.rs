@@ -18,7 +18,7 @@ mod repair;
 mod schema;
 pub mod shape;
 
-pub use dialect::Dialect;
+pub use dialect::{Allowance, Dialect, Lowered, Placement};
 pub use format::{Format, FormatError, Reading};
 pub use impls::{Number, Part};
 pub use issue::{Issue, Issues, Verdict};

@@ -17,6 +17,7 @@ mod steps;
 mod unique;
 mod untagged;
 mod variant;
+mod wrapper;
 
 use std::fmt::Display;
 

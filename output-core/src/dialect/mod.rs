@@ -35,13 +35,24 @@ const LLAMA_CPP_REPETITIONS: u64 = 1000;
 
 impl Dialect {
     /// The schema to send. The reader still enforces whatever is left out.
-    pub fn lower(self, schema: &Schema) -> Schema {
+    pub fn lower(self, schema: &Schema, placement: Placement, _: &mut Allowance) -> Lowered {
         let mut schema = schema.clone();
+        let wrapped =
+            placement == Placement::Tool && schema.get("type").is_none_or(|name| name != "object");
+        if wrapped {
+            schema.remove("$schema");
+            let definitions = schema.remove("$defs");
+            schema = schemars::json_schema!({ "type": "object", "properties": { WRAPPER: schema }, "required": [WRAPPER], "additionalProperties": false });
+            schema.ensure_object().extend(definitions.map(|all| ("$defs".into(), all)));
+        }
+        let mut prompt = schema.clone();
+        prompt.remove("$schema");
         if self != Self::Standard {
             schema.remove("$schema");
             RecursiveTransform(|node: &mut Schema| self.lower_node(node)).transform(&mut schema);
         }
-        schema
+        let fallback = (self == Self::Prompt).then(|| "the provider takes no schema".into());
+        Lowered { schema, prompt, fallback, wrapped }
     }
 
     fn lower_node(self, node: &mut Schema) {
@@ -68,4 +79,46 @@ fn limits_length(pattern: &str) -> bool {
     let mut repeats =
         pattern.split('{').skip(1).filter_map(|rest| rest.split_once('}')?.0.split_once(','));
     repeats.any(|(min, max)| is_count(min) && is_count(max))
+}
+
+/// The one key of the object that holds a value which can't be the root.
+pub(crate) const WRAPPER: &str = "value";
+
+/// Where in a request a schema goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// The format of the reply.
+    Answer,
+    /// A tool's parameters, which are an object in every dialect.
+    Tool,
+}
+
+/// What one request's schemas have used of the limits that a provider sums over them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Allowance {}
+
+/// A schema in a dialect.
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    schema: Schema,
+    prompt: Schema,
+    fallback: Option<String>,
+    pub(crate) wrapped: bool,
+}
+
+impl Lowered {
+    /// What is sent.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// Why the provider can't be asked to enforce the schema.
+    pub fn fallback(&self) -> Option<&str> {
+        self.fallback.as_deref()
+    }
+
+    /// The same form with the true rules, for a prompt.
+    pub fn for_prompt(&self) -> &Schema {
+        &self.prompt
+    }
 }
