@@ -11,7 +11,7 @@ pub use output_derive::Output;
 #[cfg(feature = "llama")]
 pub use output_llama as llama;
 #[cfg(feature = "runtime")]
-pub use output_runtime::provider::{Message, Provider, Usage};
+pub use output_runtime::provider::{Image, Message, Provider, Usage};
 #[cfg(feature = "runtime")]
 pub use output_runtime::*;
 

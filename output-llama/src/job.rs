@@ -36,6 +36,15 @@ impl Order {
         if request.settings.thinking == Some(true) {
             return Err(setup_error("the `llama:` provider does not support `thinking(true)`"));
         }
+        if request
+            .messages()
+            .any(|message| matches!(message, Message::User(turn) if !turn.images.is_empty()))
+        {
+            return Err(request_error("the `llama:` provider can't look at images"));
+        }
+        if !request.settings.extra.is_empty() {
+            return Err(setup_error("the `llama:` provider has no `extra` fields"));
+        }
         let turns = request.messages().map(|message| match message {
             Message::User(turn) => Ok(Turn { role: Role::User, content: turn.text.clone() }),
             Message::Assistant(turn) if turn.calls.is_empty() => {

@@ -20,6 +20,7 @@ pub(crate) enum Cause {
     Invalid(Issues),
     CutOff(String),
     Refused(String),
+    OverBudget(String),
     Provider(ProviderError),
     Setup(String),
 }
@@ -34,6 +35,8 @@ pub enum ErrorKind {
     CutOff,
     /// The model, or a filter, declined to answer.
     Refused,
+    /// The call spent its [`Budget`](crate::Budget) with no accepted result.
+    OverBudget,
     /// The provider failed. See [`Error::provider`].
     Provider,
     /// The model or the agent is set up wrongly, and no request can work.
@@ -50,6 +53,7 @@ impl Error {
         match &self.0.cause {
             Cause::Invalid(_) => ErrorKind::Invalid,
             Cause::CutOff(_) => ErrorKind::CutOff,
+            Cause::OverBudget(_) => ErrorKind::OverBudget,
             Cause::Refused(_) => ErrorKind::Refused,
             Cause::Provider(ProviderError { fault: Fault::Setup, .. }) | Cause::Setup(_) => {
                 ErrorKind::Setup
@@ -85,7 +89,7 @@ impl fmt::Display for Error {
         let attempts = self.record().map_or(&[][..], |record| &record.attempts);
         match &self.0.cause {
             Cause::Invalid(issues) => {
-                let attempts = attempts.len();
+                let attempts = attempts.iter().filter(|attempt| !attempt.issues.is_empty()).count();
                 write!(
                     f,
                     "no valid reply in {attempts} attempt{}; the last had:\n{issues}",
@@ -97,14 +101,15 @@ impl fmt::Display for Error {
                 return Ok(());
             }
             Cause::CutOff(limit) => write!(f, "the reply was cut off by {limit}"),
+            Cause::OverBudget(limit) => write!(f, "no result within the budget of {limit}"),
             Cause::Refused(reason) => write!(f, "the model refused: {reason}"),
             Cause::Provider(error) => error.fmt(f),
             Cause::Setup(message) => f.write_str(message),
         }?;
         // Corrections lengthen a conversation, so they may be the reason that it no longer fits.
-        match attempts.iter().rfind(|attempt| attempt.correction.is_some()) {
+        match attempts.iter().rfind(|attempt| !attempt.issues.is_empty()) {
             Some(rejected) => {
-                write!(f, "\nThis was a retry. The attempt before it had:\n{}", rejected.issues)
+                write!(f, "\nThe last rejected attempt had:\n{}", rejected.issues)
             }
             None => Ok(()),
         }

@@ -1,6 +1,7 @@
 //! The agent loop and the providers that it runs on. Use it through the `typed-output` crate.
 
 mod agent;
+mod budget;
 mod error;
 #[cfg(feature = "hosted")]
 pub mod hosted;
@@ -8,8 +9,11 @@ mod model;
 pub mod provider;
 mod record;
 pub mod testing;
+mod tool;
 
 pub use agent::{Agent, AgentBuilder, Call};
+pub use budget::Budget;
 pub use error::{Error, ErrorKind};
 pub use model::Model;
 pub use record::{Attempt, Record, Reply};
+pub use tool::{IntoTool, Tool};

@@ -2,18 +2,25 @@ use std::time::Duration;
 
 use output_core::{Issues, Repair};
 
-use crate::provider::{Message, Stop, Usage, UserTurn};
+use crate::agent::Version;
+use crate::provider::{
+    AssistantTurn, Message, Native, Stop, ToolCall, ToolResult, Usage, UserTurn,
+};
 
 /// A value that passed every check, and how it came about.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Reply<T> {
-    /// The value. For a prose agent, the text.
+    /// The value, or its captured text. For a prose agent, the text.
     pub data: T,
-    /// What the model wrote.
+    /// What the model wrote: its text, or its arguments to the terminal.
     pub text: String,
+    /// The model ended in prose and not on its terminal, so `data` is that prose, unchecked.
+    /// See [`Agent::accept_free_text`](crate::Agent::accept_free_text).
+    pub free_text: bool,
     /// Every attempt, rejected ones included.
     pub record: Record,
+    /// The history that the model saw.
+    pub(crate) after: Version,
 }
 
 /// Everything that happened in one call.
@@ -26,6 +33,10 @@ pub struct Record {
     pub key: Option<String>,
     /// What the caller said.
     pub input: UserTurn,
+    /// The name of the tool that ends the turn, if one does.
+    pub terminal: Option<String>,
+    /// What the provider could not be asked to enforce, and why. The reader enforced it.
+    pub fallbacks: Vec<String>,
     /// One for each reply from the model, in order.
     pub attempts: Vec<Attempt>,
 }
@@ -36,18 +47,36 @@ pub struct Record {
 pub struct Attempt {
     /// What the model wrote.
     pub text: String,
+    /// The tools that it called.
+    pub calls: Vec<ToolCall>,
+    /// What each call gave.
+    pub results: Vec<ToolResult>,
     /// Why it stopped.
     pub stop: Stop,
-    /// Why it was rejected. Empty if it wasn't.
+    /// Why its answer was rejected. Empty if it wasn't, or if it only called ordinary tools.
     pub issues: Issues,
-    /// What the model was told before its next attempt.
+    /// What the model was told of the issues.
     pub correction: Option<String>,
     /// What the reader put right.
     pub repairs: Vec<Repair>,
+    /// The model had been told that this was its last turn.
+    pub last_turn: bool,
     /// The tokens that it used.
     pub usage: Usage,
     /// From the request to the end of the reply.
     pub elapsed: Duration,
+    pub(crate) native: Option<Native>,
+}
+
+impl Attempt {
+    pub(crate) fn turn(&self) -> AssistantTurn {
+        AssistantTurn {
+            text: self.text.clone(),
+            calls: self.calls.clone(),
+            native: self.native.clone(),
+            moved: false,
+        }
+    }
 }
 
 impl Record {
@@ -61,10 +90,29 @@ impl Record {
         self.attempts.iter().map(|attempt| attempt.elapsed).sum()
     }
 
-    /// What enters history when the call is kept. Rejected attempts stay behind.
-    pub(crate) fn kept(&self) -> impl Iterator<Item = Message> {
-        let accepted = self.attempts.iter().filter(|attempt| attempt.issues.is_empty());
-        std::iter::once(Message::User(self.input.clone()))
-            .chain(accepted.map(|attempt| Message::assistant(&attempt.text)))
+    /// What enters history: the input, completed tool calls and the accepted reply.
+    ///
+    /// `moved` says that they will follow another history than the model saw.
+    pub(crate) fn kept(&self, mut moved: bool) -> Vec<Message> {
+        let mut kept = vec![Message::User(self.input.clone())];
+        for attempt in &self.attempts {
+            moved |= attempt.last_turn;
+            let (mut turn, mut results) = (attempt.turn(), attempt.results.clone());
+            if !attempt.issues.is_empty() {
+                moved = true;
+                turn.native = None;
+                turn.calls.retain(|call| Some(&call.name) != self.terminal.as_ref());
+                results.retain(|result| Some(&result.name) != self.terminal.as_ref());
+                if turn.calls.is_empty() {
+                    continue;
+                }
+            }
+            kept.push(Message::Assistant(AssistantTurn {
+                moved: moved && turn.native.is_some(),
+                ..turn
+            }));
+            kept.extend((!results.is_empty()).then_some(Message::Results(results)));
+        }
+        kept
     }
 }

@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use crate::Model;
 use crate::provider::{
     Capabilities, Event, Events, Fault, Finish, Message, Provider, ProviderError, Request,
-    Settings, Signature, Stop, Usage,
+    Settings, Signature, Stop, ToolCall, Usage,
 };
 
 /// Gives scripted replies, and remembers what it was asked. Clones share both.
@@ -119,6 +119,24 @@ impl Step {
     /// A finished reply.
     pub fn text(text: impl Into<String>) -> Self {
         Self::stalled(text).ending(Stop::Done)
+    }
+
+    /// A reply that calls a tool, or a terminal. The arguments are JSON, as a value or as text.
+    pub fn call(tool: &str, arguments: impl fmt::Display) -> Self {
+        Self::text("").and_call(tool, arguments)
+    }
+
+    /// Adds a call to the same reply.
+    #[must_use]
+    pub fn and_call(mut self, tool: &str, arguments: impl fmt::Display) -> Self {
+        let before_finish = self.events.len().saturating_sub(1);
+        let call = ToolCall {
+            id: format!("call_{before_finish}"),
+            name: tool.into(),
+            arguments: arguments.to_string(),
+        };
+        self.events.insert(before_finish, Ok(Event::Call(call)));
+        self
     }
 
     /// A reply that ran into the token limit.

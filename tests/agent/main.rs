@@ -2,8 +2,13 @@
 
 mod answers;
 mod failures;
+mod spans;
+mod terminals;
+mod tools;
 
-use typed_output::{Issue, Output};
+use typed_output::provider::ToolResult;
+use typed_output::testing::Scripted;
+use typed_output::{Issue, Message, Output, Tool};
 
 #[derive(Debug, PartialEq, Output)]
 struct Guest {
@@ -33,3 +38,25 @@ const GOOD: &str =
     r#"{"guests":[{"name":"Ada","age":31},{"name":"Basil","age":58}],"culprit_name":"Ada"}"#;
 const NO_SUCH_GUEST: &str =
     r#"{"guests":[{"name":"Ada","age":31},{"name":"Basil","age":58}],"culprit_name":"Zed"}"#;
+
+#[derive(Debug, Output)]
+struct Query {
+    #[output(len = 1..)]
+    text: String,
+}
+
+/// Finds whatever it is asked for, except "nothing".
+fn search() -> Tool {
+    Tool::new("search", "Searches", async |query: Query| match query.text.as_str() {
+        "nothing" => Err("no page matches"),
+        text => Ok(format!("found {text}")),
+    })
+}
+
+/// The tool results that end the request with this index.
+fn results(script: &Scripted, request: usize) -> Vec<ToolResult> {
+    match script.requests()[request].messages.last() {
+        Some(Message::Results(results)) => results.clone(),
+        other => panic!("expected results, got {other:?}"),
+    }
+}

@@ -1,15 +1,15 @@
 use std::convert::identity;
 use std::sync::Arc;
 
-use output_core::{Format, Kind, Part, Uncaptured};
+use output_core::{Format, Kind, Output, Part, Uncaptured};
 
-use super::{Agent, Ending, Prefix};
-use crate::Model;
+use super::{Agent, Ending, Prefix, Version};
 use crate::provider::Settings;
+use crate::{Budget, IntoTool, Model, Tool};
 
 /// Sets up an [`Agent`]. Its last call fixes the agent's one format.
 #[derive(Clone, Debug)]
-#[must_use = "finish with `.answer::<T>()` or `.prose()`"]
+#[must_use = "finish with `.answer::<T>()`, `.terminal::<T>()` or `.prose()`"]
 pub struct AgentBuilder {
     config: Config,
 }
@@ -20,6 +20,27 @@ pub(super) struct Config {
     pub system: String,
     pub settings: Settings,
     pub retries: u32,
+    pub tools: Vec<Tool>,
+    pub budget: Budget,
+    pub trace_text: bool,
+    /// A mistake in a builder call, which can't return one.
+    mistake: Option<&'static str>,
+}
+
+impl Config {
+    pub fn check(&self) -> Result<(), &'static str> {
+        if self
+            .settings
+            .temperature
+            .is_some_and(|temperature| !(0.0..f64::INFINITY).contains(&temperature))
+        {
+            return Err("the temperature must be a number of at least 0");
+        }
+        if self.budget.turns == Some(0) {
+            return Err("a budget needs at least one turn");
+        }
+        self.mistake.map_or(Ok(()), Err)
+    }
 }
 
 impl AgentBuilder {
@@ -30,6 +51,10 @@ impl AgentBuilder {
                 system: String::new(),
                 settings: Settings::default(),
                 retries: 5,
+                tools: Vec::new(),
+                budget: Budget::new(),
+                trace_text: false,
+                mistake: None,
             },
         }
     }
@@ -43,6 +68,23 @@ impl AgentBuilder {
     /// Sets how often a rejected reply is corrected before the call fails: 5 by default.
     pub fn retries(mut self, retries: u32) -> Self {
         self.config.retries = retries;
+        self
+    }
+
+    /// Offers a tool.
+    pub fn tool(mut self, tool: impl IntoTool) -> Self {
+        self.config.tools.push(tool.into_tool());
+        self
+    }
+
+    /// Offers several tools.
+    pub fn tools(self, tools: impl IntoIterator<Item = impl IntoTool>) -> Self {
+        tools.into_iter().fold(self, Self::tool)
+    }
+
+    /// Sets what each call may spend.
+    pub fn budget(mut self, budget: Budget) -> Self {
+        self.config.budget = budget;
         self
     }
 
@@ -70,14 +112,39 @@ impl AgentBuilder {
         self
     }
 
+    /// Sets vendor-specific fields: a JSON object that is merged into each request's body.
+    pub fn extra(mut self, fields: serde_json::Value) -> Self {
+        match fields {
+            serde_json::Value::Object(fields) => self.config.settings.extra.extend(fields),
+            _ => self.config.mistake = Some("`extra` takes a JSON object"),
+        }
+        self
+    }
+
+    /// Puts the text of prompts and replies in `tracing` spans. It is left out by default.
+    pub fn trace_text(mut self, trace_text: bool) -> Self {
+        self.config.trace_text = trace_text;
+        self
+    }
+
     /// An agent whose every reply is a `T`.
     pub fn answer<T: Part + 'static>(self) -> Agent<T> {
         self.answer_with(Format::of::<T>())
     }
 
     /// An agent whose every reply has a format that is made at run time.
-    pub fn answer_with<T, K: Uncaptured>(self, format: Format<T, K>) -> Agent<T> {
+    pub fn answer_with<T: 'static, K: Uncaptured>(self, format: Format<T, K>) -> Agent<T> {
         self.finish(Ending::Answer(K::plain(format)))
+    }
+
+    /// An agent that works with its tools, then ends its turn by calling `T` as one.
+    pub fn terminal<T: Output + 'static>(self) -> Agent<T, T::Kind> {
+        self.terminal_with(Format::of::<T>())
+    }
+
+    /// An agent whose terminal has a format that is made at run time.
+    pub fn terminal_with<T: 'static, K: Kind>(self, format: Format<T, K>) -> Agent<T, K> {
+        self.finish(Ending::Terminal(format))
     }
 
     /// An agent that replies in free text.
@@ -85,8 +152,16 @@ impl AgentBuilder {
         self.finish(Ending::Prose(identity, identity))
     }
 
-    fn finish<T, K: Kind>(self, ending: Ending<T, K>) -> Agent<T, K> {
-        let prefix = Arc::new(Prefix::new(&self.config, &ending));
-        Agent { config: Arc::new(self.config), prefix, ending, history: Vec::new() }
+    fn finish<T: 'static, K: Kind>(self, mut ending: Ending<T, K>) -> Agent<T, K> {
+        let prefix =
+            Arc::new(Prefix::new(&self.config, &mut ending).map_err(|mistake| mistake.to_string()));
+        Agent {
+            config: Arc::new(self.config),
+            prefix,
+            ending,
+            free_text: None,
+            history: Vec::new(),
+            version: Version::next(),
+        }
     }
 }

@@ -8,7 +8,7 @@ use output_core::{Issues, Kind, Plain, Verdict};
 
 use super::{Agent, run};
 use crate::error::Cause;
-use crate::provider::UserTurn;
+use crate::provider::{Image, UserTurn};
 use crate::{Error, Reply};
 
 type Outcome<T, K> = Result<Reply<<K as Kind>::Result<T>>, Error>;
@@ -44,6 +44,11 @@ impl<'a, T, K: Kind> Call<'a, T, K> {
     /// Names the call in its record.
     pub fn key(self, key: impl Into<String>) -> Self {
         self.with(|question| question.key = Some(key.into()))
+    }
+
+    /// Shows the model an image with the input.
+    pub fn image(self, image: Image) -> Self {
+        self.with(|question| question.input.images.push(image))
     }
 
     /// Adds a check for this call alone. The schema stays the same, so the cached prefix holds.

@@ -1,14 +1,18 @@
-//! An agent is a fixed prompt and format, with a history.
+//! An agent is a fixed prompt, tools and format, with a history.
 
 mod builder;
 mod call;
+mod judge;
 mod prefix;
 mod prompts;
 mod receive;
 mod run;
+mod spans;
+mod toolbox;
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use output_core::{Format, Kind, Plain};
 
@@ -26,7 +30,10 @@ pub struct Agent<T, K: Kind = Plain> {
     /// A mistake in the setup is held here, and fails each call.
     prefix: Arc<Result<Prefix, String>>,
     ending: Ending<T, K>,
+    /// The identity, if prose may stand in for a terminal's result.
+    free_text: Option<fn(String) -> K::Result<T>>,
     history: Vec<Message>,
+    version: Version,
 }
 
 /// How an agent ends its turn.
@@ -34,6 +41,18 @@ enum Ending<T, K: Kind> {
     /// The functions are the identity. They show the compiler that `T` and the result are `String`.
     Prose(fn(String) -> T, fn(T) -> K::Result<T>),
     Answer(Format<T, K>),
+    Terminal(Format<T, K>),
+}
+
+/// Tells one state of one history from all others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Version(u64);
+
+impl Version {
+    fn next() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 impl<T, K: Kind> Agent<T, K> {
@@ -49,12 +68,22 @@ impl<T, K: Kind> Agent<T, K> {
 
     /// Adds the exchange behind a reply from [`ask`](Self::ask) to history.
     pub fn keep<R>(&mut self, reply: &Reply<R>) {
-        self.history.extend(reply.record.kept());
+        self.history.extend(reply.record.kept(reply.after != self.version));
+        self.version = Version::next();
     }
 
     /// The kept messages, oldest first.
     pub fn history(&self) -> &[Message] {
         &self.history
+    }
+}
+
+impl<T, K: Kind<Result<T> = String>> Agent<T, K> {
+    /// If the model ends in prose and not on its terminal, keeps the prose as the result instead of
+    /// correcting it. No refine sees it, and the reply is marked as [`free_text`](Reply::free_text).
+    #[must_use]
+    pub fn accept_free_text(self) -> Self {
+        Self { free_text: Some(std::convert::identity), ..self }
     }
 }
 

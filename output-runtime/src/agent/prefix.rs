@@ -1,42 +1,113 @@
-use output_core::{Kind, Limits};
+use std::error::Error;
 
+use output_core::{Allowance, Format, Kind, Limits, Lowered, Placement};
+
+use super::toolbox::Toolbox;
 use super::{Config, Ending, prompts};
 use crate::provider::Signature;
 
 /// What starts each of an agent's requests. It is made once, so a provider's cache of it holds.
+#[derive(Default)]
 pub(super) struct Prefix {
     pub system: String,
     pub format: Option<Signature>,
+    /// The terminal, if there is one, is last.
+    pub tools: Vec<Signature>,
+    pub terminal: Option<String>,
+    pub toolbox: Toolbox,
+    pub fallbacks: Vec<String>,
     pub limits: Limits,
 }
 
+type Mistake = Box<dyn Error>;
+
 impl Prefix {
-    pub fn new<T, K: Kind>(config: &Config, ending: &Ending<T, K>) -> Result<Self, String> {
-        if config
-            .settings
-            .temperature
-            .is_some_and(|temperature| !(0.0..f64::INFINITY).contains(&temperature))
-        {
-            return Err("the temperature must be a number of at least 0".into());
-        }
-        let mut prefix =
-            Self { system: config.system.clone(), format: None, limits: Limits::default() };
-        let Ending::Answer(format) = ending else { return Ok(prefix) };
-        format.check().map_err(|error| error.to_string())?;
+    /// Also has `ending` read replies in the form that the provider is asked for.
+    pub fn new<T: 'static, K: Kind>(
+        config: &Config,
+        ending: &mut Ending<T, K>,
+    ) -> Result<Self, Mistake> {
+        config.check()?;
         let capabilities = config.model.provider.capabilities();
-        if !capabilities.shows_schema {
-            prompts::append_schema(&mut prefix.system, format.schema());
-        }
-        let description =
-            format.schema().get("description").and_then(|text| text.as_str()).unwrap_or_default();
-        let schema = capabilities.dialect.lower(format.schema());
-        prefix.limits = format.reply_limits();
-        prefix.format = Some(Signature {
-            name: format.tool_name().into(),
-            description: description.into(),
-            strict: true,
-            schema: serde_json::value::to_raw_value(&schema).map_err(|error| error.to_string())?,
+        let mut prefix = Self { system: config.system.clone(), ..Self::default() };
+        let mut allowance = Allowance::default();
+        let needs_tool = !config.tools.is_empty() && !capabilities.format_with_tools;
+        let (format, placement) = match ending {
+            Ending::Prose(..) => (None, Placement::Answer),
+            Ending::Answer(format) if !needs_tool => (Some(format), Placement::Answer),
+            Ending::Answer(format) => {
+                prefix.fallbacks.push("the answer is a terminal tool: this provider can't take both tools and a format".into());
+                (Some(format), Placement::Tool)
+            }
+            Ending::Terminal(format) => (Some(format), Placement::Tool),
+        };
+        // The output has the first claim on what the provider can enforce.
+        let output = format.map(|format| {
+            let lowered = capabilities.dialect.lower(format.schema(), placement, &mut allowance);
+            *format = format.for_wire(&lowered);
+            (&*format, lowered)
         });
+        for tool in &config.tools {
+            let (lowered, function) = (tool.bind)(capabilities.dialect, &mut allowance)?;
+            prefix.offer(&tool.name, &tool.description, &lowered)?;
+            prefix.toolbox.add(tool, function);
+        }
+        if let Some((format, lowered)) = output {
+            prefix.end_on(format, &lowered, placement, capabilities.shows_schema)?;
+        }
         Ok(prefix)
+    }
+
+    fn end_on<T, K: Kind>(
+        &mut self,
+        format: &Format<T, K>,
+        lowered: &Lowered,
+        placement: Placement,
+        shown: bool,
+    ) -> Result<(), Mistake> {
+        format.check()?;
+        self.limits = format.reply_limits();
+        let name = format.tool_name();
+        let description = format.schema().get("description").and_then(|text| text.as_str());
+        if matches!(placement, Placement::Tool) {
+            self.offer(name, description.unwrap_or(prompts::TERMINAL_DESCRIPTION), lowered)?;
+            self.terminal = Some(name.into());
+            prompts::append(&mut self.system, &prompts::terminal(name));
+            return Ok(());
+        }
+        self.format = Some(self.signature(name, description.unwrap_or_default(), lowered)?);
+        if !shown || lowered.fallback().is_some() {
+            prompts::append(
+                &mut self.system,
+                &prompts::schema(lowered.for_prompt(), !self.tools.is_empty()),
+            );
+        }
+        Ok(())
+    }
+
+    fn offer(&mut self, name: &str, description: &str, lowered: &Lowered) -> Result<(), Mistake> {
+        if self.tools.iter().any(|tool| tool.name == name) {
+            return Err(format!("two tools are named `{name}`: rename one").into());
+        }
+        let signature = self.signature(name, description, lowered)?;
+        self.tools.push(signature);
+        Ok(())
+    }
+
+    fn signature(
+        &mut self,
+        name: &str,
+        description: &str,
+        lowered: &Lowered,
+    ) -> Result<Signature, Mistake> {
+        self.fallbacks.extend(
+            lowered.fallback().map(|why| format!("`{name}` is only described to the model: {why}")),
+        );
+        Ok(Signature {
+            name: name.into(),
+            description: description.into(),
+            schema: serde_json::value::to_raw_value(lowered.schema())?,
+            strict: lowered.fallback().is_none(),
+        })
     }
 }

@@ -2,18 +2,63 @@
 
 use output_core::{Issues, Schema};
 
-pub fn append_schema(system: &mut String, schema: &Schema) {
-    let mut schema = schema.clone();
-    schema.remove("$schema");
-    if !system.is_empty() {
-        system.push_str("\n\n");
+use crate::provider::Signature;
+
+pub const TERMINAL_DESCRIPTION: &str = "Gives your final result.";
+pub const ACCEPTED: &str = "Accepted.";
+
+pub fn append(text: &mut String, paragraph: &str) {
+    if !text.is_empty() {
+        text.push_str("\n\n");
     }
-    system.push_str("Reply with JSON only. It must fit this JSON Schema, whose descriptions say what to write:\n");
-    system.push_str(&schema.as_value().to_string());
+    text.push_str(paragraph);
 }
 
-pub fn correction(issues: &Issues) -> String {
+pub fn schema(schema: &Schema, has_tools: bool) -> String {
+    let lead = if has_tools { "When you need no more tools, reply" } else { "Reply" };
     format!(
-        "That reply was not accepted:\n{issues}\nWrite the whole reply again, with these put right."
+        "{lead} with JSON only. It must fit this JSON Schema, whose descriptions say what to write:\n{}",
+        schema.as_value()
     )
+}
+
+pub fn terminal(name: &str) -> String {
+    format!(
+        "When your work is done, give the result by calling the `{name}` tool. That ends your turn."
+    )
+}
+
+pub fn correction(issues: &Issues, terminal: Option<&str>) -> String {
+    match terminal {
+        Some(name) => {
+            format!("That was not accepted:\n{issues}\nCall `{name}` with these put right.")
+        }
+        None => format!(
+            "That reply was not accepted:\n{issues}\nWrite the whole reply again, with these put right."
+        ),
+    }
+}
+
+pub fn bad_arguments(issues: &Issues) -> String {
+    format!(
+        "The tool was not run, because of its arguments:\n{issues}\nCall it again with these put right."
+    )
+}
+
+pub fn last_turn(terminal: Option<&str>) -> String {
+    match terminal {
+        Some(name) => format!(
+            "This is your last turn. Call `{name}` now, and no other tool, with the best result that you have."
+        ),
+        None => {
+            "This is your last turn. Call no tool, and give the best answer that you have.".into()
+        }
+    }
+}
+
+pub fn offered(tools: &[Signature]) -> String {
+    match Vec::from_iter(tools.iter().map(|tool| format!("`{}`", tool.name))).as_slice() {
+        [] => "There are no tools; answer directly.".into(),
+        names => format!("The tools are {}.", names.join(", ")),
+    }
 }

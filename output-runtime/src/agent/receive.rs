@@ -1,15 +1,46 @@
 //! Gathers one reply from a provider's events.
 
-use std::time::Instant;
-
 use futures_util::StreamExt;
 use output_core::{Issues, Limits};
+use tokio::time::Instant;
 
 use crate::Attempt;
-use crate::provider::{Event, Fault, Finish, Provider, ProviderError, Request, Stop, Usage};
+use crate::provider::{
+    Event, Fault, Finish, Provider, ProviderError, Request, Stop, ToolCall, Usage,
+};
 
 /// Under a grammar that allows white space anywhere, a model can get stuck writing it.
 const MAX_BLANK_RUN: usize = 2048;
+
+#[derive(Default)]
+struct Draft {
+    text: String,
+    calls: Vec<ToolCall>,
+    bytes: usize,
+    blank_run: usize,
+}
+
+impl Draft {
+    fn add_text(&mut self, more: String) {
+        let blank = more.len() - more.trim_ascii_end().len();
+        self.blank_run = if blank == more.len() { self.blank_run + blank } else { blank };
+        self.bytes += more.len();
+        if self.text.is_empty() { self.text = more } else { self.text.push_str(&more) }
+    }
+
+    fn add_call(&mut self, call: ToolCall) {
+        self.bytes += call.id.len() + call.name.len() + call.arguments.len();
+        self.calls.push(call);
+    }
+
+    fn passed_limit(&self, limits: Limits) -> Option<String> {
+        if self.bytes > limits.bytes {
+            return Some(format!("the limit of {} bytes", limits.bytes));
+        }
+        (self.blank_run > MAX_BLANK_RUN)
+            .then(|| format!("the limit of {MAX_BLANK_RUN} blank characters in a row"))
+    }
+}
 
 pub(super) async fn receive(
     provider: &dyn Provider,
@@ -18,31 +49,12 @@ pub(super) async fn receive(
 ) -> Result<Attempt, ProviderError> {
     let started = Instant::now();
     let mut events = provider.generate(request);
-    let mut text = String::new();
-    let mut blank_run = 0;
-    let mut issues = Issues::new();
-    let cut_off = |limit| Finish::new(Stop::CutOff(limit), Usage::default());
-    let finish = loop {
+    let mut draft = Draft::default();
+    let Finish { stop, usage, native } = loop {
         match events.next().await.transpose()? {
-            Some(Event::Text(more)) => {
-                let blank = more.len() - more.trim_ascii_end().len();
-                blank_run = if blank == more.len() { blank_run + blank } else { blank };
-                if text.is_empty() {
-                    text = more
-                } else {
-                    text.push_str(&more)
-                }
-                if text.len() > limits.bytes {
-                    break cut_off(format!("the limit of {} bytes", limits.bytes));
-                }
-                if blank_run > MAX_BLANK_RUN {
-                    break cut_off(format!(
-                        "the limit of {MAX_BLANK_RUN} blank characters in a row"
-                    ));
-                }
-            }
-            Some(Event::Call(_)) => issues = "there are no tools to call; answer directly".into(),
-            Some(Event::Restart) => text.clear(),
+            Some(Event::Text(more)) => draft.add_text(more),
+            Some(Event::Call(call)) => draft.add_call(call),
+            Some(Event::Restart) => draft = Draft::default(),
             Some(Event::Finish(finish)) => break finish,
             None => {
                 return Err(ProviderError::new(
@@ -51,15 +63,21 @@ pub(super) async fn receive(
                 ));
             }
         }
+        if let Some(limit) = draft.passed_limit(limits) {
+            break Finish::new(Stop::CutOff(limit), Usage::default());
+        }
     };
-    let Finish { stop, usage, .. } = finish;
     Ok(Attempt {
-        text,
+        text: draft.text,
+        calls: draft.calls,
+        results: Vec::new(),
         stop,
-        issues,
+        issues: Issues::new(),
         correction: None,
         repairs: Vec::new(),
+        last_turn: false,
         usage,
         elapsed: started.elapsed(),
+        native,
     })
 }

@@ -1,12 +1,16 @@
-//! The one loop: ask, check the stop reason, read, then accept or correct.
+//! The one loop: ask, check the stop reason, run any tools, read, then accept or correct.
 
-use output_core::{Issues, Kind};
+use futures_util::future::join_all;
+use output_core::Kind;
+use tracing::{Instrument, Span};
 
 use super::call::{Question, Refine};
+use super::judge::Accepted;
 use super::receive::receive;
-use super::{Agent, Ending, prompts};
+use super::{Agent, Config, Ending, Prefix, prompts, spans, toolbox};
+use crate::budget::Meter;
 use crate::error::Cause;
-use crate::provider::{Message, Request, Stop};
+use crate::provider::{AssistantTurn, Message, Request, Stop};
 use crate::{Attempt, Error, Record, Reply};
 
 /// How much of an unreadable reply the model is shown again. More would only fill its context.
@@ -17,80 +21,193 @@ pub(super) async fn run<T, K: Kind>(
     question: Question<'_, T>,
 ) -> Result<Reply<K::Result<T>>, Error> {
     let Question { input, key, refines } = question;
-    let prefix = (*agent.prefix)
-        .as_ref()
-        .map_err(|mistake| Error::new(Cause::Setup(mistake.clone()), None))?;
-    let config = &*agent.config;
-    let mut turn = vec![Message::User(input.clone())];
-    let mut record = Record { model: config.model.name().into(), key, input, attempts: Vec::new() };
-    let mut retries = config.retries;
-    let cause = loop {
-        let request = Request {
-            system: &prefix.system,
-            history: &agent.history,
-            turn: &turn,
-            tools: &[],
-            format: prefix.format.as_ref(),
-            settings: &config.settings,
-        };
-        let attempt = match receive(&*config.model.provider, request, prefix.limits).await {
-            Ok(attempt) => record.attempts.push_mut(attempt),
-            Err(error) => break Cause::Provider(error),
-        };
+    let (config, span) = (&*agent.config, spans::call(&agent.config, key.as_deref()));
+    let prefix = ready(config, &agent.prefix)
+        .map_err(|mistake| Error::new(Cause::Setup(mistake.into()), None))?;
+    let mut run = Run {
+        config,
+        prefix,
+        history: &agent.history,
+        takes_prose: matches!(agent.ending, Ending::Prose(..))
+            || (agent.free_text.is_some() && matches!(agent.ending, Ending::Terminal(_))),
+        turn: vec![Message::User(input.clone())],
+        meter: Meter::start(config.budget, config.retries),
+        record: Record {
+            model: config.model.name().into(),
+            key,
+            input,
+            terminal: prefix.terminal.clone(),
+            fallbacks: prefix.fallbacks.clone(),
+            attempts: Vec::new(),
+        },
+    };
+    match run.converse(agent, &refines).instrument(span.clone()).await {
+        Ok(Accepted { data, text, free_text }) => {
+            Ok(Reply { data, text, free_text, record: run.record, after: agent.version })
+        }
+        Err(cause) => Err(failed(&span, Error::new(cause, Some(run.record)))),
+    }
+}
+
+fn ready<'a>(config: &Config, prefix: &'a Result<Prefix, String>) -> Result<&'a Prefix, &'a str> {
+    let needs_tokio = !config.tools.is_empty() || config.budget.time.is_some();
+    if needs_tokio && tokio::runtime::Handle::try_current().is_err() {
+        return Err("an agent with tools or a time budget must run on a Tokio runtime");
+    }
+    prefix.as_ref().map_err(String::as_str)
+}
+
+fn failed(span: &Span, error: Error) -> Error {
+    spans::failed(span, format_args!("{:?}", error.kind()));
+    error
+}
+
+/// One call in progress.
+struct Run<'a> {
+    config: &'a Config,
+    prefix: &'a Prefix,
+    history: &'a [Message],
+    takes_prose: bool,
+    /// This call's messages. They only grow.
+    turn: Vec<Message>,
+    meter: Meter,
+    record: Record,
+}
+
+impl Run<'_> {
+    async fn converse<T, K: Kind>(
+        &mut self,
+        agent: &Agent<T, K>,
+        refines: &[Refine<'_, T>],
+    ) -> Result<Accepted<K::Result<T>>, Cause> {
+        let terminal = self.prefix.terminal.as_deref();
+        let mut retries = self.config.retries;
+        loop {
+            let spent = self.meter.nearly_spent(&self.record);
+            let attempt = self.attempt(spent.is_some()).await?;
+            if attempt.issues.is_empty() {
+                match agent.judge(attempt, terminal, refines) {
+                    Ok(Some(accepted)) => {
+                        answer_terminal(attempt, terminal, Ok(prompts::ACCEPTED.into()));
+                        return Ok(accepted);
+                    }
+                    Ok(None) => {}
+                    Err(issues) => attempt.issues = issues,
+                }
+            }
+            if !attempt.issues.is_empty() {
+                tracing::debug!(issues = attempt.issues.len(), retries, "rejected a reply");
+                retries =
+                    retries.checked_sub(1).ok_or_else(|| Cause::Invalid(attempt.issues.clone()))?;
+            }
+            if let Some(limit) = spent {
+                return Err(Cause::OverBudget(limit));
+            }
+            let next = follow_up(attempt, terminal);
+            self.turn.extend(next);
+        }
+    }
+
+    /// Gets one reply, and runs the ordinary tools that it calls.
+    async fn attempt(&mut self, last_turn: bool) -> Result<&mut Attempt, Cause> {
+        let told = last_turn && !self.prefix.toolbox.is_empty();
+        if told {
+            self.announce_last_turn();
+        }
+        let reply = self.request(last_turn).await?;
+        self.record.attempts.push(Attempt { last_turn: told, ..reply });
+        let tools_end = self.meter.last_call(&self.record);
+        let newest = self.record.attempts.len() - 1;
+        let attempt = &mut self.record.attempts[newest];
         match &attempt.stop {
             Stop::Done => {}
-            Stop::Malformed(reason) => attempt.issues = reason.as_str().into(),
-            Stop::CutOff(limit) => break Cause::CutOff(limit.clone()),
-            Stop::Refused(reason) => break Cause::Refused(reason.clone()),
+            Stop::CutOff(limit) => return Err(Cause::CutOff(limit.clone())),
+            Stop::Refused(reason) => return Err(Cause::Refused(reason.clone())),
+            Stop::Malformed(reason) => {
+                (attempt.issues, attempt.calls, attempt.native) =
+                    (reason.as_str().into(), Vec::new(), None)
+            }
         }
-        attempt.issues = match agent.ending.read(attempt, &refines) {
-            Ok(data) => return Ok(Reply { data, text: attempt.text.clone(), record }),
-            Err(issues) => issues,
+        let Prefix { terminal, toolbox, tools, .. } = self.prefix;
+        let (endings, work): (Vec<_>, Vec<_>) =
+            attempt.calls.iter().partition(|call| Some(&call.name) == terminal.as_ref());
+        // On the last turn no result would be read, so a tool runs only beside a terminal.
+        if !work.is_empty() && (!last_turn || !endings.is_empty()) {
+            let offered = prompts::offered(tools);
+            let end = if last_turn { self.meter.deadline } else { tools_end };
+            attempt.results =
+                join_all(work.into_iter().map(|call| toolbox.run(call, &offered, end))).await;
+        }
+        Ok(attempt)
+    }
+
+    async fn request(&self, last_turn: bool) -> Result<Attempt, Cause> {
+        let Self { config, prefix, .. } = self;
+        let request = Request {
+            system: &prefix.system,
+            history: self.history,
+            turn: &self.turn,
+            tools: &prefix.tools,
+            format: prefix.format.as_ref(),
+            terminal: prefix.terminal.as_deref(),
+            takes_prose: self.takes_prose,
+            last_turn,
+            settings: &config.settings,
         };
-        tracing::debug!(issues = attempt.issues.len(), retries, "rejected a reply");
-        let Some(fewer) = retries.checked_sub(1) else {
-            break Cause::Invalid(attempt.issues.clone());
+        let span = spans::chat(config, &request);
+        let reply =
+            receive(&*config.model.provider, request, prefix.limits).instrument(span.clone());
+        let reply = match self.meter.deadline {
+            Some(deadline) => tokio::time::timeout_at(deadline, reply)
+                .await
+                .map_err(|_| Cause::OverBudget(self.meter.time_limit()))?,
+            None => reply.await,
         };
-        retries = fewer;
-        let correction = prompts::correction(&attempt.issues);
-        turn.extend([echo(attempt), Message::user(&correction)]);
-        attempt.correction = Some(correction);
+        match &reply {
+            Ok(attempt) => spans::replied(&span, config, attempt),
+            Err(error) => spans::failed(&span, format_args!("{:?}", error.fault)),
+        }
+        reply.map_err(Cause::Provider)
+    }
+
+    /// The notice joins the newest message, since some vendors refuse a user's turn after results.
+    fn announce_last_turn(&mut self) {
+        let newest = match self.turn.last_mut() {
+            Some(Message::User(turn)) => Some(&mut turn.text),
+            Some(Message::Results(results)) => results.last_mut().map(|result| &mut result.content),
+            _ => None,
+        };
+        if let Some(text) = newest {
+            prompts::append(text, &prompts::last_turn(self.prefix.terminal.as_deref()));
+        }
+    }
+}
+
+/// Gives each call of the terminal its result, in its place among the other calls' results.
+fn answer_terminal(attempt: &mut Attempt, terminal: Option<&str>, outcome: Result<String, String>) {
+    let mut others = std::mem::take(&mut attempt.results).into_iter();
+    let results = attempt.calls.iter().filter_map(|call| match Some(&*call.name) == terminal {
+        true => Some(toolbox::result(call, outcome.clone())),
+        false => others.next(),
+    });
+    attempt.results = results.collect();
+}
+
+/// An attempt that did not end the call, and what the model is told of it.
+fn follow_up(attempt: &mut Attempt, terminal: Option<&str>) -> [Message; 2] {
+    attempt.correction =
+        (!attempt.issues.is_empty()).then(|| prompts::correction(&attempt.issues, terminal));
+    let correction = attempt.correction.clone().unwrap_or_default();
+    if !attempt.calls.is_empty() {
+        answer_terminal(attempt, terminal, Err(correction));
+        return [Message::Assistant(attempt.turn()), Message::Results(attempt.results.clone())];
+    }
+    let echo = match attempt.text.floor_char_boundary(UNREADABLE_ECHO_BYTES) {
+        end if end < attempt.text.len() && attempt.issues.is_unreadable() => AssistantTurn {
+            text: format!("{}…", &attempt.text[..end]),
+            ..AssistantTurn::default()
+        },
+        _ => attempt.turn(),
     };
-    Err(Error::new(cause, Some(record)))
-}
-
-impl<T, K: Kind> Ending<T, K> {
-    fn read(
-        &self,
-        attempt: &mut Attempt,
-        refines: &[Refine<'_, T>],
-    ) -> Result<K::Result<T>, Issues> {
-        let refine =
-            |value: &T| refines.iter().flat_map(|refine| refine(value)).collect::<Issues>();
-        attempt.issues.clone().into_result()?;
-        match self {
-            Self::Prose(..) if attempt.text.trim().is_empty() => Err("the reply is empty".into()),
-            Self::Prose(value, result) => {
-                let value = value(attempt.text.clone());
-                refine(&value).into_result().map(|()| result(value))
-            }
-            Self::Answer(format) => {
-                let reading = format.read(&attempt.text, &refine);
-                attempt.repairs = reading.repairs;
-                reading.value.map(|value| format.result(value))
-            }
-        }
-    }
-}
-
-/// A rejected attempt, as the model sees it beside its correction.
-fn echo(attempt: &Attempt) -> Message {
-    let text = &attempt.text;
-    if attempt.issues.is_unreadable() && text.len() > UNREADABLE_ECHO_BYTES {
-        return Message::assistant(format!(
-            "{}…",
-            &text[..text.floor_char_boundary(UNREADABLE_ECHO_BYTES)]
-        ));
-    }
-    Message::assistant(text)
+    [Message::Assistant(echo), Message::user(correction)]
 }

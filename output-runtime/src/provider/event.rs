@@ -67,6 +67,13 @@ pub struct Usage {
     pub thinking: u64,
 }
 
+impl Usage {
+    /// Input and output together.
+    pub fn total(&self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+}
+
 impl Add for Usage {
     type Output = Self;
 

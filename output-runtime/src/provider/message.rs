@@ -95,7 +95,7 @@ pub struct AssistantTurn {
     /// What the provider must be given back with this turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub native: Option<Native>,
-    /// What comes before this turn is not what the model saw when it wrote it: a rejected attempt
+    /// What comes before `native` is not what the model saw when it wrote it: a rejected attempt
     /// was left out, say. Thinking that is bound to its conversation must not be replayed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub moved: bool,

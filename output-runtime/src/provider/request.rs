@@ -17,6 +17,12 @@ pub struct Request<'a> {
     pub tools: &'a [Signature],
     /// The schema that the reply's text should follow, or `None` for prose.
     pub format: Option<&'a Signature>,
+    /// The tool in `tools` that ends the turn, if one does. Don't force it: current models refuse that.
+    pub terminal: Option<&'a str>,
+    /// Whether free text could be accepted. A provider that decodes under a grammar needs to know.
+    pub takes_prose: bool,
+    /// Whether this is the call's last turn, in which no tool but the terminal is of use.
+    pub last_turn: bool,
     /// The options that the user set.
     pub settings: &'a Settings,
 }

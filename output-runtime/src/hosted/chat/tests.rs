@@ -65,6 +65,9 @@ fn tools_calls_and_results_are_encoded() {
         turn: &[Message::Results(vec![result("a"), result("b")])],
         tools: &tools,
         format: Some(&tools[0]),
+        terminal: None,
+        takes_prose: false,
+        last_turn: false,
         settings: &Settings::default(),
     };
     let body = ChatCompletions.encode("tiny", &request, 0).unwrap();
