@@ -1,0 +1,24 @@
+//! Makes what was said before acceptable to a vendor, so that a bad reply can be corrected.
+
+use std::borrow::Cow;
+
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value, json};
+
+use crate::provider::ToolCall;
+
+/// A call's arguments as the JSON object that the vendor insists on, whatever the model wrote.
+pub(super) fn arguments(call: &ToolCall) -> serde_json::Result<Cow<'_, RawValue>> {
+    let text = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
+    // Only a full parse finds deep nesting and broken escapes, which a vendor refuses too.
+    match serde_json::from_str::<Map<String, Value>>(text) {
+        Ok(_) => serde_json::from_str(text).map(Cow::Borrowed),
+        Err(_) => to_raw_value(&json!({ "invalid_json": text })).map(Cow::Owned),
+    }
+}
+
+/// Blank text is refused, and leaving its turn out would break the alternation of roles.
+#[cfg(any(feature = "anthropic", feature = "gemini"))]
+pub(super) fn visible(text: &str) -> &str {
+    if text.trim().is_empty() { "(empty)" } else { text }
+}
