@@ -1,14 +1,16 @@
-use std::env::{self, VarError};
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::Url;
-
-use super::Hosted;
+use super::address::Address;
+use super::client::Client;
 use super::failure::setup;
 use super::protocol::Protocol;
-use super::transport::{Timeouts, Transport};
-use crate::provider::ProviderError;
+use super::secrets::Secrets;
+use super::timeouts::Timeouts;
+use super::transport::Transport;
+use super::{Hosted, Retry, Shared, headers};
+use crate::provider::{Dialect, ProviderError};
 
 /// The options of a [`Hosted`] provider.
 #[derive(Clone)]
@@ -16,26 +18,64 @@ use crate::provider::ProviderError;
 pub struct HostedBuilder {
     protocol: &'static dyn Protocol,
     model: String,
-    base_url: String,
+    base_url: Option<String>,
     key: Option<String>,
+    headers: Vec<(String, String)>,
+    dialect: Option<Dialect>,
+    #[cfg(feature = "compatible")]
+    flavour: Option<super::Flavour>,
     timeouts: Timeouts,
+    retry: Retry,
+    client: Option<Result<Client, ProviderError>>,
 }
 
 impl HostedBuilder {
     pub(super) fn new(protocol: &'static dyn Protocol, model: String) -> Self {
-        let base_url = protocol.vendor().base_url.into();
-        Self { protocol, model, base_url, key: None, timeouts: Timeouts::default() }
+        Self {
+            protocol,
+            model,
+            base_url: None,
+            key: None,
+            headers: Vec::new(),
+            dialect: None,
+            #[cfg(feature = "compatible")]
+            flavour: None,
+            timeouts: Timeouts::default(),
+            retry: Retry::default(),
+            client: None,
+        }
     }
 
-    /// The server's base URL.
+    /// The base URL, in place of the one in the environment or the vendor's own. It means what
+    /// it does in the vendor's SDK: only OpenAI's and a compatible server's end in `/v1`.
     pub fn base_url(mut self, url: impl Into<String>) -> Self {
-        self.base_url = url.into();
+        self.base_url = Some(url.into());
         self
     }
 
     /// The API key, in place of the one in the environment. An empty key sends none.
     pub fn key(mut self, key: impl Into<String>) -> Self {
         self.key = Some(key.into());
+        self
+    }
+
+    /// A header for every request, in place of any other of that name. Its value is kept out of
+    /// errors, like a key.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// The dialect that schemas are lowered to, for a server that differs from the usual one.
+    pub fn dialect(mut self, dialect: Dialect) -> Self {
+        self.dialect = Some(dialect);
+        self
+    }
+
+    /// The kind of server behind [`Hosted::compatible`], where its URL does not show it.
+    #[cfg(feature = "compatible")]
+    pub fn flavour(mut self, flavour: super::Flavour) -> Self {
+        self.flavour = Some(flavour);
         self
     }
 
@@ -52,9 +92,25 @@ impl HostedBuilder {
         self
     }
 
-    /// How long one request may take from start to end. The default is an hour.
+    /// How long one reply may take from start to end, retries included. The default is an hour.
     pub fn total_timeout(mut self, limit: Duration) -> Self {
         self.timeouts.total = limit;
+        self
+    }
+
+    /// How hard to try after a rate limit or a transient failure.
+    pub fn retry(mut self, retry: Retry) -> Self {
+        self.retry = retry;
+        self
+    }
+
+    /// Sends requests with a `reqwest` client, whose TLS, proxies and connect timeout then apply.
+    ///
+    /// It takes a builder so as to turn redirects off: a built client could follow one to another
+    /// host with the key.
+    #[cfg(feature = "reqwest")]
+    pub fn client(mut self, client: reqwest::ClientBuilder) -> Self {
+        self.client = Some(Client::reqwest(client));
         self
     }
 
@@ -62,58 +118,61 @@ impl HostedBuilder {
     ///
     /// # Errors
     ///
-    /// [`Fault::Setup`](crate::provider::Fault::Setup) for an empty model name, a malformed URL or
-    /// key, or an `https` URL on a machine with no root certificates.
+    /// [`Fault::Setup`](crate::provider::Fault::Setup) for an empty model name, a missing key, a
+    /// malformed URL, key or header, or an `https` URL on a machine with no root certificates.
     pub fn build(self) -> Result<Hosted, ProviderError> {
         if self.model.trim().is_empty() {
             return Err(setup("the model's name is empty"));
         }
-        let endpoint = self.endpoint()?;
-        let has_login = !endpoint.username().is_empty() || endpoint.password().is_some();
-        let key = match self.key {
-            Some(key) if has_login && !key.is_empty() => {
-                return Err(setup("give either a key or a user and password in the URL, not both"));
-            }
-            Some(key) => key,
-            None if has_login => String::new(),
-            None => key_from(self.protocol.vendor().key_variables[0])?,
-        };
-        Ok(Hosted {
-            name: format!("{}:{}", self.protocol.vendor().scheme, self.model),
-            model: self.model,
-            protocol: self.protocol,
-            transport: Transport::new(
-                endpoint,
-                key.trim(),
-                self.protocol.vendor().key_variables[0],
-                self.timeouts,
-            )?,
-        })
-    }
+        let address = Address::parse(&self.chosen_base_url()?)?;
+        let protocol = self.protocol;
+        #[cfg(feature = "compatible")]
+        let protocol = super::chat::flavoured(protocol, self.flavour, &address)?;
+        let vendor = protocol.vendor();
+        let is_elsewhere =
+            Address::parse(vendor.base_url).is_ok_and(|official| official.origin != address.origin);
 
-    /// Errors never quote the URL, which may hold a password.
-    fn endpoint(&self) -> Result<Url, ProviderError> {
-        let invalid = |why: &dyn fmt::Display| {
-            setup(format!("the base URL should look like http://localhost:8080/v1: {why}"))
-        };
-        let not_http = || invalid(&"it must start with http:// or https://");
-        let mut url = Url::parse(&self.base_url).map_err(|error| invalid(&error))?;
-        if !matches!(url.scheme(), "http" | "https") {
-            return Err(not_http());
+        let headers = headers::assemble(vendor, self.key, address.login.as_deref(), &self.headers)?;
+        if vendor.needs_key && !is_elsewhere && !headers::has_key(vendor, &headers) {
+            let variables = vendor.key_variables.join(" or ");
+            return Err(setup(format!("there is no API key: set {variables}")));
         }
-        url.path_segments_mut()
-            .map_err(|()| not_http())?
-            .pop_if_empty()
-            .extend(self.protocol.endpoint(&self.model).split('/').skip(1));
-        Ok(url)
-    }
-}
 
-fn key_from(variable: &str) -> Result<String, ProviderError> {
-    match env::var(variable) {
-        Ok(key) => Ok(key),
-        Err(VarError::NotPresent) => Ok(String::new()),
-        Err(VarError::NotUnicode(_)) => Err(setup(format!("{variable} is not valid UTF-8"))),
+        let mut capabilities = protocol.capabilities();
+        capabilities.dialect = self.dialect.unwrap_or(capabilities.dialect);
+        // Other servers that speak a vendor's protocol may hide the schema, or ignore it.
+        capabilities.shows_schema &= !is_elsewhere;
+
+        let endpoint = address.join(&protocol.endpoint(&self.model))?;
+        let transport = Transport {
+            client: self.client.unwrap_or_else(|| Client::new(&endpoint, self.timeouts.connect))?,
+            endpoint,
+            secrets: Secrets::new(&address, &headers),
+            origin: address.origin,
+            headers,
+            timeouts: self.timeouts,
+        };
+        Ok(Hosted(Arc::new(Shared {
+            name: format!("{}:{}", vendor.scheme, self.model),
+            model: self.model,
+            protocol,
+            capabilities,
+            transport,
+            retry: self.retry,
+            pause: Default::default(),
+            accepted: Default::default(),
+        })))
+    }
+
+    fn chosen_base_url(&self) -> Result<String, ProviderError> {
+        let vendor = self.protocol.vendor();
+        Ok(match (&self.base_url, vendor.base_url_variable) {
+            (Some(url), _) => url.clone(),
+            (None, Some(name)) if let Some(url) = headers::variable(name)? => {
+                self.protocol.complete_base_url(url)
+            }
+            _ => vendor.base_url.into(),
+        })
     }
 }
 
@@ -122,6 +181,7 @@ impl fmt::Debug for HostedBuilder {
         f.debug_struct("HostedBuilder")
             .field("model", &self.model)
             .field("timeouts", &self.timeouts)
+            .field("retry", &self.retry)
             .finish_non_exhaustive()
     }
 }

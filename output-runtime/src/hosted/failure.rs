@@ -2,16 +2,15 @@
 
 use std::error::Error;
 use std::fmt::Display;
+use std::io;
 use std::iter::successors;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use reqwest::Response;
-use reqwest::header::HeaderMap;
+use http::{HeaderMap, HeaderValue, StatusCode};
 use serde::Deserialize;
 
+use super::protocol::{Protocol, Rejection};
 use crate::provider::{Fault, ProviderError};
-
-const LONGEST_ERROR_BODY: usize = 64 << 10;
 
 /// Codes that come with a 429, though waiting will not help.
 const SPENT_QUOTA: [&str; 5] = [
@@ -27,18 +26,23 @@ const SPENT_QUOTA: [&str; 5] = [
 #[serde(untagged)]
 pub(super) enum Complaint {
     Text(String),
-    Detailed {
-        message: String,
-        #[serde(rename = "type")]
-        kind: Option<String>,
-        code: Option<Code>,
-    },
+    Detailed(Box<Details>),
+}
+
+#[derive(Deserialize)]
+pub(super) struct Details {
+    pub message: String,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    code: Option<Code>,
+    /// What the model wrote, where Groq has discarded it.
+    pub failed_generation: Option<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-pub(super) enum Code {
-    Number(u16),
+enum Code {
+    Number(i64),
     Name(String),
 }
 
@@ -50,25 +54,49 @@ enum ErrorBody {
 }
 
 impl Complaint {
+    pub(super) fn parse(body: &[u8]) -> Option<Self> {
+        let (ErrorBody::Wrapped { error: complaint } | ErrorBody::Bare(complaint)) =
+            serde_json::from_slice(body).ok()?;
+        Some(complaint)
+    }
+
     /// The error for a complaint in the middle of a stream, where only its code can give a status.
     pub(super) fn midstream(self) -> ProviderError {
-        let fault = match self {
-            Self::Detailed { code: Some(Code::Number(status @ 400..600)), .. } => fault_of(status),
-            _ => Fault::Transient,
-        };
+        let fault = fault_of(self.implied_status());
         self.into_error(fault)
     }
 
-    fn into_error(self, otherwise: Fault) -> ProviderError {
+    /// Whether its type or its code is a name that passes `test`.
+    pub(super) fn is_named(&self, test: impl Fn(&str) -> bool) -> bool {
+        let Self::Detailed(details) = self else { return false };
+        details.kind.as_deref().is_some_and(&test)
+            || matches!(&details.code, Some(Code::Name(name)) if test(name))
+    }
+
+    fn implied_status(&self) -> u16 {
+        let is_bad_request = |name: &str| {
+            name.starts_with("invalid_")
+                || name.ends_with("_policy")
+                || name.contains("image")
+                || name == "context_length_exceeded"
+        };
         match self {
-            Self::Text(message) => ProviderError::new(otherwise, message),
-            Self::Detailed { message, kind, code } => {
-                let is_spent = |name: &str| SPENT_QUOTA.contains(&name);
-                let spent = kind.as_deref().is_some_and(is_spent)
-                    || matches!(&code, Some(Code::Name(name)) if is_spent(name));
-                ProviderError::new(if spent { Fault::Quota } else { otherwise }, message)
+            Self::Detailed(details) if let Some(Code::Number(code @ 400..600)) = details.code => {
+                code as u16
             }
+            _ if self.is_named(|name| name.starts_with("rate_limit") || name == "slow_down") => 429,
+            _ if self.is_named(is_bad_request) => 400,
+            _ => 500,
         }
+    }
+
+    fn into_error(self, otherwise: Fault) -> ProviderError {
+        let spent = self.is_named(|name| SPENT_QUOTA.contains(&name));
+        let message = match self {
+            Self::Text(message) => message,
+            Self::Detailed(details) => details.message,
+        };
+        ProviderError::new(if spent { Fault::Quota } else { otherwise }, message)
     }
 }
 
@@ -84,71 +112,89 @@ pub(super) fn fault_of(status: u16) -> Fault {
 
 /// Reads an error body of any of the usual shapes.
 pub(super) fn from_body(status: u16, body: &[u8]) -> ProviderError {
-    match serde_json::from_slice(body) {
-        Ok(ErrorBody::Wrapped { error: complaint } | ErrorBody::Bare(complaint)) => {
-            complaint.into_error(fault_of(status))
-        }
-        Err(_) => ProviderError::new(fault_of(status), String::from_utf8_lossy(body).trim()),
+    match Complaint::parse(body) {
+        Some(complaint) => complaint.into_error(fault_of(status)),
+        None => ProviderError::new(fault_of(status), String::from_utf8_lossy(body).trim()),
     }
 }
 
-/// The error for a response that is not a stream of events.
-pub(super) async fn rejection(mut response: Response) -> ProviderError {
-    let status = response.status();
-    let fault = fault_of(status.as_u16());
-    let body = error_body(&mut response).await;
-    let mut error = match serde_json::from_slice(&body) {
-        _ if status.is_redirection() => {
-            setup("the server redirects, and redirects are not followed: use its final URL")
+/// The error in a body that came with a status of success, if it holds one.
+pub(super) fn despite_success(protocol: &dyn Protocol, body: &[u8]) -> Option<ProviderError> {
+    let complaint = Complaint::parse(body)?;
+    Some(match protocol.classify(complaint.implied_status(), body) {
+        Rejection::Failed(error) => error,
+        _ => complaint.midstream(),
+    })
+}
+
+/// What a response that is not a stream means.
+pub(super) fn rejection(
+    protocol: &dyn Protocol,
+    status: StatusCode,
+    headers: &HeaderMap,
+    body: &[u8],
+) -> Rejection {
+    let mut error = if status.is_redirection() {
+        setup("the server redirects, and redirects are not followed: use its final URL")
+    } else if status.is_success() {
+        despite_success(protocol, body)
+            .unwrap_or_else(|| setup("the server did not answer with a stream: check the base URL"))
+    } else {
+        match protocol.classify(status.as_u16(), body) {
+            Rejection::Failed(error) => error,
+            outcome => return outcome,
         }
-        Ok(ErrorBody::Wrapped { error: complaint } | ErrorBody::Bare(complaint)) => {
-            if status.is_success() { complaint.midstream() } else { complaint.into_error(fault) }
-        }
-        Err(_) if status.is_success() => {
-            setup("the server did not answer with an event stream: check the base URL")
-        }
-        Err(_) => match String::from_utf8_lossy(&body).trim() {
-            "" => ProviderError::new(fault, status.canonical_reason().unwrap_or("no reason given")),
-            text => ProviderError::new(fault, text),
-        },
     };
-    error.status = Some(status.as_u16());
-    error.request_id = request_id(response.headers());
-    error.retry_after = retry_after(response.headers());
-    error
-}
-
-/// Empty if the body is broken or too long: a part of it could end in a part of the key, which
-/// redaction would miss.
-async fn error_body(response: &mut Response) -> Vec<u8> {
-    let mut body = Vec::new();
-    loop {
-        match response.chunk().await {
-            Ok(Some(chunk)) if body.len() + chunk.len() <= LONGEST_ERROR_BODY => body.extend(chunk),
-            Ok(None) => return body,
-            _ => return Vec::new(),
-        }
+    if error.message.is_empty() {
+        error.message = status.canonical_reason().unwrap_or("no reason given").into();
     }
+    error.status = Some(status.as_u16());
+    error.request_id = request_id(headers).and_then(text).or(error.request_id);
+    error.retry_after = retry_after(headers).or(error.retry_after);
+    Rejection::Failed(error)
 }
 
-pub(super) fn request_id(headers: &HeaderMap) -> Option<String> {
-    Some(headers.get("x-request-id")?.to_str().ok()?.to_owned())
+pub(super) fn request_id(headers: &HeaderMap) -> Option<&HeaderValue> {
+    ["x-request-id", "request-id", "apim-request-id"].into_iter().find_map(|name| headers.get(name))
+}
+
+pub(super) fn text(header: &HeaderValue) -> Option<String> {
+    header.to_str().ok().map(Into::into)
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let number = |name| headers.get(name)?.to_str().ok()?.parse::<f64>().ok();
-    let seconds = number("retry-after-ms").map(|ms| ms / 1000.0).or_else(|| number("retry-after"));
-    Duration::try_from_secs_f64(seconds?).ok()
+    let text = |name| headers.get(name)?.to_str().ok();
+    let number = |name| text(name)?.parse::<f64>().ok().filter(|&number| number >= 0.0);
+    let date = |name| httpdate::parse_http_date(text(name)?).ok();
+    match number("retry-after-ms").map(|ms| ms / 1000.0).or_else(|| number("retry-after")) {
+        Some(seconds) => Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)),
+        None => {
+            // The server's own clock, since ours may differ from it.
+            let now = date("date").unwrap_or_else(SystemTime::now);
+            Some(date("retry-after")?.duration_since(now).unwrap_or_default())
+        }
+    }
 }
 
-/// The error for a connection that failed, broke or timed out.
-pub(super) fn connection(context: impl Display, error: reqwest::Error) -> ProviderError {
-    transient(format!("{context}: {}", describe(&error.without_url())))
+/// The error for a connection that failed or broke. A bad certificate will not get better.
+pub(super) fn connection(context: impl Display, error: &(dyn Error + 'static)) -> ProviderError {
+    let untrusted = causes(error)
+        .any(|cause| matches!(cause.downcast_ref(), Some(rustls::Error::InvalidCertificate(_))));
+    let fault = if untrusted { Fault::Setup } else { Fault::Transient };
+    ProviderError::new(fault, format!("{context}: {}", describe(error)))
 }
 
 /// The innermost cause, which is the one that says what happened.
 pub(super) fn describe(error: &(dyn Error + 'static)) -> String {
-    successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+    causes(error).last().unwrap_or(error).to_string()
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    // The `source` of an I/O error skips the error that it wraps.
+    successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
+        Some(error) => error.get_ref().map(|inner| inner as _),
+        None => error.source(),
+    })
 }
 
 pub(super) fn setup(message: impl Into<String>) -> ProviderError {

@@ -20,6 +20,11 @@ pub(super) trait Protocol: Send + Sync {
 
     fn capabilities(&self) -> Capabilities;
 
+    /// The field that marks the prefix for caching, if some models refuse it.
+    fn cache_marker(&self) -> Option<CacheMarker> {
+        None
+    }
+
     /// The JSON body, without `Settings::extra`, which is merged in afterwards.
     ///
     /// `step` matters only if thinking is set to `false`. It picks one of the
@@ -56,6 +61,12 @@ pub(super) struct Vendor {
     pub thinking_steps: u8,
 }
 
+pub(super) struct CacheMarker {
+    pub field: &'static str,
+    /// Writes the requests once a 400 has named the field.
+    pub without: &'static dyn Protocol,
+}
+
 /// How a key is sent.
 #[derive(Clone, Copy)]
 pub(super) enum Auth {
@@ -74,6 +85,8 @@ pub(super) enum Framing {
 /// What a response that is not a stream means.
 pub(super) enum Rejection {
     Failed(ProviderError),
+    /// A filter declined the prompt, for this reason.
+    Refused(String),
     /// The server discarded what the model wrote. The model can be asked to correct it.
     Malformed {
         text: String,

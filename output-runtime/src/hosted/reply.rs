@@ -1,93 +1,142 @@
-//! Reads a response's server-sent events through a protocol's decoder.
+//! One reply from start to end, over as many tries as it takes.
 
 use std::collections::VecDeque;
+use std::mem;
 use std::time::Duration;
 
-use futures_util::stream::{self, BoxStream};
-use futures_util::{Stream, StreamExt, TryStreamExt};
-use reqwest::Response;
-use sse_stream::{Sse, SseByteStream};
+use futures_util::{StreamExt, stream};
+use http::HeaderValue;
 
+use super::Shared;
 use super::failure::{self, transient};
-use super::protocol::Decoder;
-use crate::provider::{Event, Fault, ProviderError};
-
-/// Each token comes in an event of some 300 bytes, so this is room for about 400,000 tokens.
-const LONGEST_STREAM_MIB: usize = 128;
+use super::frames::Frames;
+use super::protocol::{Decoder, Rejection};
+use super::retry::Budget;
+use crate::provider::{Event, Events, Finish, ProviderError, Request, Stop, Usage};
 
 /// How long to wait for the body to end after its final event. Only a connection that was read
 /// to the end is reused.
 const LINGER: Duration = Duration::from_millis(100);
 
-struct Reply {
-    frames: BoxStream<'static, Result<Sse, sse_stream::Error>>,
-    decoder: Box<dyn Decoder>,
-    ready: VecDeque<Event>,
-    finished: bool,
-    request_id: Option<String>,
-}
-
 /// The reply's events, ending with [`Event::Finish`] or an error. Dropping them hangs up.
-pub(super) fn events(
-    response: Response,
-    decoder: Box<dyn Decoder>,
-) -> impl Stream<Item = Result<Event, ProviderError>> {
+pub(super) fn events<'a>(hosted: &'a Shared, request: Request<'a>) -> Events<'a> {
     let reply = Box::new(Reply {
-        request_id: failure::request_id(response.headers()),
-        frames: frames(response),
-        decoder,
+        hosted,
+        request,
+        budget: Budget::new(&hosted.retry, &hosted.pause, hosted.transport.timeouts.total),
+        open: None,
         ready: VecDeque::new(),
-        finished: false,
+        shown: false,
     });
-    stream::try_unfold(reply, |mut reply| async move {
-        match reply.next().await {
-            Ok(event) => Ok(event.map(|event| (event, reply))),
-            Err(error) => Err(ProviderError { request_id: reply.request_id, ..error }),
-        }
-    })
+    let step = |reply: Option<Box<Reply<'a>>>| async {
+        let mut reply = reply?;
+        let item = reply.next().await;
+        let is_last = matches!(item, Ok(Event::Finish(_)) | Err(_));
+        Some((item, (!is_last).then_some(reply)))
+    };
+    stream::unfold(Some(reply), step).boxed()
 }
 
-impl Reply {
-    async fn next(&mut self) -> Result<Option<Event>, ProviderError> {
-        while self.ready.is_empty() && !self.finished {
-            let frame = self.frames.try_next().await.map_err(broken)?;
-            let frame =
-                frame.ok_or_else(|| transient("the stream ended before its final event"))?;
-            if let Some(data) = frame.data.filter(|data| !data.is_empty()) {
-                self.decoder.decode(&data, &mut self.ready)?;
+struct Reply<'a> {
+    hosted: &'a Shared,
+    request: Request<'a>,
+    budget: Budget<'a>,
+    open: Option<Open>,
+    ready: VecDeque<Event>,
+    /// The caller has had events from this try.
+    shown: bool,
+}
+
+/// A response that is being read.
+struct Open {
+    frames: Frames,
+    decoder: Box<dyn Decoder>,
+    request_id: Option<HeaderValue>,
+}
+
+impl Reply<'_> {
+    async fn next(&mut self) -> Result<Event, ProviderError> {
+        let secrets = &self.hosted.transport.secrets;
+        loop {
+            if let Some(mut event) = self.ready.pop_front() {
+                if let Event::Finish(Finish { stop, .. }) = &mut event
+                    && let Stop::CutOff(why) | Stop::Refused(why) | Stop::Malformed(why) = stop
+                {
+                    secrets.clean(why);
+                }
+                self.shown = true;
+                return Ok(event);
             }
-            if let Some(Event::Finish(_)) = self.ready.back() {
-                self.finished = true;
-                // The reply is whole, whatever follows.
-                let _ = tokio::time::timeout(LINGER, self.frames.next()).await;
+            // The rare steps are boxed, so that the future made for each event stays small.
+            let outcome = match &mut self.open {
+                Some(open) => open.read(&mut self.ready).await,
+                None => {
+                    Box::pin(self.budget.admit()).await?;
+                    Box::pin(self.start()).await
+                }
+            };
+            if let Err(mut error) = outcome {
+                let id = self.open.take().and_then(|open| failure::text(&open.request_id?));
+                error.request_id = id.or(error.request_id);
+                self.ready.clear();
+                Box::pin(self.budget.recover(secrets.redact(error))).await?;
+                if mem::take(&mut self.shown) {
+                    return Ok(Event::Restart);
+                }
             }
         }
-        Ok(self.ready.pop_front())
     }
-}
 
-fn frames(response: Response) -> BoxStream<'static, Result<Sse, sse_stream::Error>> {
-    let room = LONGEST_STREAM_MIB << 20;
-    let chunks = stream::try_unfold((response, room), |(mut response, room)| async move {
-        let chunk = response.chunk().await;
-        let Some(chunk) = chunk.map_err(|error| failure::connection("the stream broke", error))?
-        else {
-            return Ok(None);
+    async fn start(&mut self) -> Result<(), ProviderError> {
+        let Shared { protocol, ref model, ref transport, ref accepted, .. } = *self.hosted;
+        let mut form = accepted.get();
+        let stop = loop {
+            let body = form.encode(protocol, model, &self.request)?;
+            match transport.post(protocol, body, self.budget.deadline).await {
+                Ok(response) => {
+                    accepted.remember(form);
+                    self.open = Some(Open {
+                        request_id: failure::request_id(response.headers()).cloned(),
+                        frames: Frames::new(response.into_body(), protocol),
+                        decoder: protocol.decoder(self.request.settings),
+                    });
+                    return Ok(());
+                }
+                Err(Rejection::Failed(error)) => {
+                    form = form.after(&error, protocol, &self.request).ok_or(error)?;
+                }
+                Err(Rejection::Refused(reason)) => break Stop::Refused(reason),
+                Err(Rejection::Malformed { text, reason }) => {
+                    self.ready.extend((!text.is_empty()).then_some(Event::Text(text)));
+                    break Stop::Malformed(reason);
+                }
+            }
         };
-        let room = room.checked_sub(chunk.len()).ok_or_else(|| {
-            let message = format!("the stream is longer than {LONGEST_STREAM_MIB} MiB");
-            ProviderError::new(Fault::Request, message)
-        })?;
-        Ok::<_, ProviderError>(Some((chunk, (response, room))))
-    });
-    SseByteStream::new(chunks).boxed()
+        self.ready.push_back(Event::Finish(Finish::new(stop, Usage::default())));
+        Ok(())
+    }
 }
 
-fn broken(error: sse_stream::Error) -> ProviderError {
-    if let sse_stream::Error::Body(cause) = &error
-        && let Some(ours) = cause.downcast_ref::<ProviderError>()
-    {
-        return ours.clone();
+impl Open {
+    /// Decodes one more frame.
+    async fn read(&mut self, ready: &mut VecDeque<Event>) -> Result<(), ProviderError> {
+        let is_finished = |ready: &VecDeque<_>| matches!(ready.back(), Some(Event::Finish(_)));
+        let Some(data) = self.frames.next().await? else {
+            self.decoder.end(ready)?;
+            return match is_finished(ready) {
+                true => Ok(()),
+                false => Err(transient("the stream ended before its final event")),
+            };
+        };
+        let data = data.trim_ascii();
+        if !data.is_empty() {
+            self.decoder.decode(data, ready)?;
+        }
+        if is_finished(ready) {
+            // The reply is whole, whatever follows.
+            let drain = async { while let Ok(Some(_)) = self.frames.next().await {} };
+            let _ = Box::pin(tokio::time::timeout(LINGER, drain)).await;
+        }
+        Ok(())
     }
-    transient(format!("the event stream is malformed: {error}"))
 }

@@ -4,15 +4,25 @@ use std::collections::{HashMap, VecDeque};
 
 use serde::Deserialize;
 
+use super::content::Content;
+use super::outcome;
+use super::reasoning::{Detail, Reasoning};
 use crate::hosted::failure::{Complaint, transient};
-use crate::hosted::protocol::Decoder;
+use crate::hosted::protocol::{Decoder, Rejection};
+use crate::hosted::wire::limit_reached;
 use crate::provider::{Event, Finish, ProviderError, Stop, ToolCall, Usage};
 
 #[derive(Deserialize)]
 struct Chunk {
     choices: Option<Vec<Choice>>,
-    usage: Option<Counts>,
+    usage: Option<Box<Counts>>,
+    x_groq: Option<Groq>,
     error: Option<Complaint>,
+}
+
+#[derive(Deserialize)]
+struct Groq {
+    usage: Option<Box<Counts>>,
 }
 
 #[derive(Deserialize)]
@@ -23,7 +33,9 @@ struct Choice {
 
 #[derive(Default, Deserialize)]
 struct Delta {
-    content: Option<String>,
+    content: Option<Content>,
+    reasoning_content: Option<String>,
+    reasoning_details: Option<Vec<Detail>>,
     refusal: Option<String>,
     tool_calls: Option<Vec<CallPart>>,
 }
@@ -46,6 +58,7 @@ struct Counts {
     prompt_tokens: Option<u64>,
     completion_tokens: Option<u64>,
     prompt_tokens_details: Option<Details>,
+    prompt_cache_hit_tokens: Option<u64>,
     completion_tokens_details: Option<Details>,
 }
 
@@ -59,7 +72,11 @@ impl From<Counts> for Usage {
     fn from(counts: Counts) -> Self {
         Self {
             input: counts.prompt_tokens.unwrap_or(0),
-            cached: counts.prompt_tokens_details.and_then(|d| d.cached_tokens).unwrap_or(0),
+            cached: counts
+                .prompt_tokens_details
+                .and_then(|d| d.cached_tokens)
+                .or(counts.prompt_cache_hit_tokens)
+                .unwrap_or(0),
             output: counts.completion_tokens.unwrap_or(0),
             thinking: counts
                 .completion_tokens_details
@@ -76,6 +93,7 @@ pub(super) struct Completion {
     calls: Vec<ToolCall>,
     /// Where in `calls` the parts with each index go.
     open_calls: HashMap<Option<u32>, usize>,
+    reasoning: Reasoning,
     refusal: String,
     finish_reason: Option<String>,
     usage: Usage,
@@ -90,17 +108,19 @@ impl Decoder for Completion {
             transient(format!("the server sent an event that is not a completion chunk: {error}"))
         })?;
         if let Some(complaint) = chunk.error {
-            return Err(complaint.midstream());
+            return self.abort(complaint, events);
         }
-        if let Some(counts) = chunk.usage {
-            self.usage = counts.into();
+        if let Some(counts) = chunk.usage.or(chunk.x_groq.and_then(|groq| groq.usage)) {
+            self.usage = (*counts).into();
         }
         let Some(choice) = chunk.choices.into_iter().flatten().next() else { return Ok(()) };
         if let Some(reason) = filled(choice.finish_reason) {
             self.finish_reason = Some(reason);
         }
         let delta = choice.delta.unwrap_or_default();
-        events.extend(filled(delta.content).map(Event::Text));
+        events.extend(filled(delta.content.map(|content| content.0)).map(Event::Text));
+        filled(delta.reasoning_content).inspect(|text| self.reasoning.add_content(text));
+        delta.reasoning_details.into_iter().flatten().for_each(|d| self.reasoning.add_detail(d));
         self.refusal.extend(delta.refusal);
         delta.tool_calls.into_iter().flatten().for_each(|part| self.add_to_call(part));
         Ok(())
@@ -138,6 +158,17 @@ impl Completion {
         if stop == Stop::Done {
             events.extend(self.calls.drain(..).map(Event::Call));
         }
+        let native = self.reasoning.to_native().map_err(|error| transient(error.to_string()))?;
+        events.push_back(Event::Finish(Finish { native, ..Finish::new(stop, self.usage) }));
+        Ok(())
+    }
+
+    fn abort(&self, why: Complaint, events: &mut VecDeque<Event>) -> Result<(), ProviderError> {
+        let stop = match outcome(why).map_err(Complaint::midstream)? {
+            Rejection::Failed(error) => return Err(error),
+            Rejection::Refused(reason) => Stop::Refused(reason),
+            Rejection::Malformed { reason, .. } => Stop::Malformed(reason),
+        };
         events.push_back(Event::Finish(Finish::new(stop, self.usage)));
         Ok(())
     }
@@ -149,19 +180,11 @@ impl Completion {
             _ if !self.refusal.is_empty() => Stop::Refused(self.refusal.clone()),
             Some("stop" | "tool_calls") => Stop::Done,
             Some("content_filter") => Stop::Refused("the server's content filter".into()),
-            Some("length" | "model_length") => Stop::CutOff(self.limit_reached()),
+            Some("length" | "model_length") => {
+                Stop::CutOff(limit_reached(self.max_tokens, self.usage.output))
+            }
             Some(unknown) => Stop::CutOff(format!("the server, with finish reason {unknown:?}")),
         })
-    }
-
-    /// `length` also stands for a full context, which raising `max_tokens` would not cure.
-    fn limit_reached(&self) -> String {
-        match self.max_tokens {
-            Some(limit) if self.usage.output >= limit.into() => {
-                format!("the limit of {limit} tokens")
-            }
-            _ => "the server's token limit or context size".into(),
-        }
     }
 }
 

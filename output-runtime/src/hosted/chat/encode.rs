@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use serde::Serialize;
-use serde::de::IgnoredAny;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::provider::{Message, Request, ToolCall};
+use super::reasoning::Reasoning;
+use super::{ChatCompletions, Replay, Switch};
+use crate::hosted::wire::{self, DataUrl};
+use crate::provider::{Message, Request, Signature, ToolCall, UserTurn};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -19,15 +20,15 @@ pub(super) struct Body<'a> {
     response_format: Option<ResponseFormat<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     temperature: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    seed: Option<u64>,
-    /// More servers know this name than its successor, `max_completion_tokens`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    max_tokens: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    chat_template_kwargs: Option<TemplateOptions>,
+    #[serde(flatten)]
+    seed: Option<Seed>,
+    #[serde(flatten)]
+    limit: Option<Limit>,
+    #[serde(flatten)]
+    thinking: Option<Thinking>,
     stream: bool,
-    stream_options: StreamOptions,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream_options: Option<StreamOptions>,
 }
 
 #[derive(Serialize)]
@@ -39,15 +40,33 @@ enum Turn<'a> {
     User {
         content: &'a str,
     },
+    #[serde(rename = "user")]
+    UserWithImages {
+        content: Vec<Part<'a>>,
+    },
     Assistant {
         content: &'a str,
         #[serde(skip_serializing_if = "Vec::is_empty")]
         tool_calls: Vec<Call<'a>>,
+        #[serde(flatten)]
+        reasoning: Reasoning,
     },
     Tool {
         tool_call_id: &'a str,
         content: &'a str,
     },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Part<'a> {
+    Text { text: &'a str },
+    ImageUrl { image_url: ImageUrl<'a> },
+}
+
+#[derive(Serialize)]
+struct ImageUrl<'a> {
+    url: DataUrl<'a>,
 }
 
 #[derive(Serialize)]
@@ -74,23 +93,50 @@ struct Function<'a> {
     name: &'a str,
     description: &'a str,
     parameters: &'a RawValue,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    strict: bool,
 }
 
 #[derive(Serialize)]
-#[serde(tag = "type", rename = "json_schema")]
-struct ResponseFormat<'a> {
-    json_schema: NamedSchema<'a>,
+#[serde(tag = "type", rename_all = "snake_case")]
+enum ResponseFormat<'a> {
+    JsonSchema { json_schema: NamedSchema<'a> },
+    JsonObject,
 }
 
 #[derive(Serialize)]
 struct NamedSchema<'a> {
     name: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    strict: bool,
     schema: &'a RawValue,
 }
 
 #[derive(Serialize)]
-struct TemplateOptions {
-    enable_thinking: bool,
+enum Seed {
+    #[serde(rename = "seed")]
+    Usual(u64),
+    #[serde(rename = "random_seed")]
+    Random(u64),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Limit {
+    MaxTokens(u32),
+    MaxCompletionTokens(u32),
+}
+
+#[derive(Serialize)]
+enum Thinking {
+    #[serde(rename = "chat_template_kwargs")]
+    Template { enable_thinking: bool },
+    #[serde(rename = "thinking")]
+    Type { r#type: &'static str },
+    #[serde(rename = "reasoning_effort")]
+    Effort(&'static str),
+    #[serde(rename = "reasoning")]
+    Nested { effort: &'static str },
 }
 
 #[derive(Serialize)]
@@ -99,47 +145,83 @@ struct StreamOptions {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(model: &'a str, request: &Request<'a>) -> Self {
+    pub(super) fn new(
+        server: &ChatCompletions,
+        model: &'a str,
+        request: &Request<'a>,
+        step: u8,
+    ) -> serde_json::Result<Self> {
         let tools = request.tools.iter().map(|tool| Tool {
             function: Function {
                 name: &tool.name,
                 description: &tool.description,
                 parameters: &tool.schema,
+                strict: server.strict && tool.strict,
             },
         });
-        // Under a response format the model could not call a tool. The prompt has the schema too.
-        let format = request.format.filter(|_| request.tools.is_empty());
         let settings = request.settings;
-        Self {
+        let seed = if server.random_seed { Seed::Random } else { Seed::Usual };
+        let limit = match server.max_completion_tokens {
+            true => Limit::MaxCompletionTokens,
+            false => Limit::MaxTokens,
+        };
+        Ok(Self {
             model,
-            messages: turns(request),
+            messages: turns(request, server.replay)?,
             tools: tools.collect(),
-            response_format: format.map(|format| ResponseFormat {
-                json_schema: NamedSchema { name: &format.name, schema: &format.schema },
-            }),
+            response_format: request.format.and_then(|format| response_format(server, format)),
             temperature: settings.temperature,
-            seed: settings.seed,
-            max_tokens: settings.max_tokens,
-            chat_template_kwargs: settings
-                .thinking
-                .map(|enable_thinking| TemplateOptions { enable_thinking }),
+            seed: settings.seed.map(seed),
+            limit: settings.max_tokens.map(limit),
+            thinking: settings.thinking.and_then(|on| thinking(server.thinking, on, step)),
             stream: true,
-            stream_options: StreamOptions { include_usage: true },
-        }
+            stream_options: server.stream_options.then_some(StreamOptions { include_usage: true }),
+        })
     }
 }
 
-fn turns<'a>(request: &Request<'a>) -> Vec<Turn<'a>> {
+fn response_format<'a>(
+    server: &ChatCompletions,
+    Signature { name, schema, strict, .. }: &'a Signature,
+) -> Option<ResponseFormat<'a>> {
+    if *strict {
+        let json_schema = NamedSchema { name, strict: server.strict, schema };
+        return Some(ResponseFormat::JsonSchema { json_schema });
+    }
+    (server.json_mode && describes_object(schema)).then_some(ResponseFormat::JsonObject)
+}
+
+/// JSON mode can write nothing else.
+fn describes_object(schema: &RawValue) -> bool {
+    #[derive(Deserialize)]
+    struct Root<'a> {
+        r#type: &'a str,
+    }
+    matches!(serde_json::from_str(schema.get()), Ok(Root { r#type: "object" }))
+}
+
+fn thinking(switch: Switch, wanted: bool, step: u8) -> Option<Thinking> {
+    let effort = |on, off: &[_]| if wanted { on } else { off.get(usize::from(step)).copied() };
+    Some(match switch {
+        Switch::Template => Thinking::Template { enable_thinking: wanted },
+        Switch::Type => Thinking::Type { r#type: if wanted { "enabled" } else { "disabled" } },
+        Switch::Effort { on, off } => Thinking::Effort(effort(on, off)?),
+        Switch::Nested { on, off } => Thinking::Nested { effort: effort(on, off)? },
+    })
+}
+
+fn turns<'a>(request: &Request<'a>, replay: Replay) -> serde_json::Result<Vec<Turn<'a>>> {
     let mut turns = Vec::with_capacity(1 + request.history.len() + request.turn.len());
     if !request.system.is_empty() {
         turns.push(Turn::System { content: request.system });
     }
     for message in request.messages() {
         match message {
-            Message::User(turn) => turns.push(Turn::User { content: &turn.text }),
+            Message::User(turn) => turns.push(turn.into()),
             Message::Assistant(turn) => turns.push(Turn::Assistant {
                 content: &turn.text,
                 tool_calls: turn.calls.iter().map(Call::from).collect(),
+                reasoning: Reasoning::of(turn, replay, !request.tools.is_empty())?,
             }),
             Message::Results(results) => {
                 turns.extend(results.iter().map(|result| Turn::Tool {
@@ -149,17 +231,23 @@ fn turns<'a>(request: &Request<'a>) -> Vec<Turn<'a>> {
             }
         }
     }
-    turns
+    Ok(turns)
+}
+
+impl<'a> From<&'a UserTurn> for Turn<'a> {
+    fn from(UserTurn { text, images }: &'a UserTurn) -> Self {
+        if images.is_empty() {
+            return Self::User { content: text };
+        }
+        let image = |image| Part::ImageUrl { image_url: ImageUrl { url: DataUrl(image) } };
+        let content = images.iter().map(image).chain([Part::Text { text }]);
+        Self::UserWithImages { content: content.collect() }
+    }
 }
 
 impl<'a> From<&'a ToolCall> for Call<'a> {
     fn from(call: &'a ToolCall) -> Self {
-        // Some servers parse past arguments and refuse the request if they are not JSON, which
-        // would leave no way to correct them.
-        let arguments = match serde_json::from_str::<IgnoredAny>(&call.arguments) {
-            Ok(_) => Cow::from(&call.arguments),
-            Err(_) => json!({ "invalid_json": call.arguments }).to_string().into(),
-        };
-        Self { id: &call.id, function: Invocation { name: &call.name, arguments } }
+        let function = Invocation { name: &call.name, arguments: wire::arguments(call) };
+        Self { id: &call.id, function }
     }
 }

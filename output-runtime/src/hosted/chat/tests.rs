@@ -14,7 +14,7 @@ fn call(id: &str, name: &str, arguments: &str) -> ToolCall {
 fn calls(parts: &[Value], finish_reason: &str) -> Vec<ToolCall> {
     let chunks = parts.iter().map(|part| json!({"choices": [{"delta": {"tool_calls": [part]}}]}));
     let finish = json!({"choices": [{"finish_reason": finish_reason}]});
-    let mut decoder = ChatCompletions.decoder(&Settings::default());
+    let mut decoder = Flavour::SelfHosted.protocol().decoder(&Settings::default());
     let mut events = VecDeque::new();
     for data in chunks.chain([finish]).map(|chunk| chunk.to_string()).chain(["[DONE]".into()]) {
         decoder.decode(&data, &mut events).unwrap();
@@ -64,13 +64,13 @@ fn tools_calls_and_results_are_encoded() {
         history: &[Message::Assistant(AssistantTurn { calls, ..AssistantTurn::default() })],
         turn: &[Message::Results(vec![result("a"), result("b")])],
         tools: &tools,
-        format: Some(&tools[0]),
+        format: None,
         terminal: None,
         takes_prose: false,
         last_turn: false,
         settings: &Settings::default(),
     };
-    let body = ChatCompletions.encode("tiny", &request, 0).unwrap();
+    let body = Flavour::SelfHosted.protocol().encode("tiny", &request, 0).unwrap();
     let body: Value = serde_json::from_slice(&body).unwrap();
 
     let sent = |id, arguments| {
@@ -87,4 +87,17 @@ fn tools_calls_and_results_are_encoded() {
     let open = json!({"name": "open", "description": "Opens it", "parameters": {"type": "object"}});
     assert_eq!(body["tools"], json!([{"type": "function", "function": open}]));
     assert_eq!(body.get("response_format"), None);
+}
+
+#[test]
+fn only_a_whole_domain_picks_a_flavour() {
+    for (host, flavour) in [
+        ("API.Groq.com", Flavour::Groq),
+        ("openrouter.ai", Flavour::OpenRouter),
+        ("mine.openai.azure.com", Flavour::Azure),
+        ("notgroq.com", Flavour::SelfHosted),
+        ("groq.com.example", Flavour::SelfHosted),
+    ] {
+        assert_eq!(Flavour::of_host(host), flavour, "{host}");
+    }
 }
