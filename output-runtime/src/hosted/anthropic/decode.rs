@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 
+use super::counts::Counts;
 use super::piece::Piece;
 use super::{DEFAULT_MAX_TOKENS, SCHEME, complaint};
 use crate::hosted::failure::transient;
 use crate::hosted::protocol::Decoder;
-use crate::provider::{Event, Finish, Native, ProviderError, Settings, Stop, ToolCall, Usage};
+use crate::provider::{Event, Finish, Native, ProviderError, Settings, Stop, ToolCall};
 
 /// Every kind of event in one struct, since a tagged enum would buffer each before reading it.
 #[derive(Deserialize)]
@@ -73,47 +74,6 @@ struct BlockStart<'a> {
     name: String,
     #[serde(borrow)]
     input: Option<&'a RawValue>,
-}
-
-/// Running totals. An event leaves out those that it does not change.
-#[derive(Default, Deserialize)]
-struct Counts {
-    input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    output_tokens_details: Option<OutputDetails>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-struct OutputDetails {
-    thinking_tokens: Option<u64>,
-}
-
-impl Counts {
-    fn update(&mut self, new: Option<Self>) {
-        let Some(new) = new else { return };
-        *self = Self {
-            input_tokens: new.input_tokens.or(self.input_tokens),
-            cache_creation_input_tokens: new
-                .cache_creation_input_tokens
-                .or(self.cache_creation_input_tokens),
-            cache_read_input_tokens: new.cache_read_input_tokens.or(self.cache_read_input_tokens),
-            output_tokens: new.output_tokens.or(self.output_tokens),
-            output_tokens_details: new.output_tokens_details.or(self.output_tokens_details),
-        };
-    }
-
-    fn usage(&self) -> Usage {
-        let cached = self.cache_read_input_tokens;
-        let input = [self.input_tokens, self.cache_creation_input_tokens, cached];
-        Usage {
-            input: input.into_iter().flatten().fold(0, u64::saturating_add),
-            cached: cached.unwrap_or(0),
-            output: self.output_tokens.unwrap_or(0),
-            thinking: self.output_tokens_details.and_then(|d| d.thinking_tokens).unwrap_or(0),
-        }
-    }
 }
 
 /// What is known of a reply so far.

@@ -2,6 +2,7 @@
 
 mod complaint;
 mod content;
+mod counts;
 mod decode;
 mod encode;
 mod piece;
