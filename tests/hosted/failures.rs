@@ -61,6 +61,7 @@ async fn a_stream_that_goes_wrong_after_a_valid_answer_is_a_failure() {
         (after_answer((complaint + DONE).as_bytes()), "Out of memory."),
         (after_answer((finish("error") + DONE).as_bytes()), "the server failed"),
         (after_answer(b"data: {\"choices\n\n"), "not a completion chunk"),
+        (after_answer(b"{\n \"error\": \"Bare.\"\n}\n").byte_by_byte(), "Bare."),
         (after_answer(b"data: \xff\n\n"), "malformed"),
     ] {
         let server = Server::start([response.header("x-request-id", "req_2")]).await;
@@ -109,7 +110,8 @@ async fn a_refused_connection_names_the_server_and_not_the_login() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let address = socket.local_addr().unwrap();
-    let error = failure(Hosted::compatible("tiny", format!("http://me:hunter2@{address}"))).await;
+    let provider = Hosted::compatible("tiny", format!("http://me:hunter2@{address}"));
+    let error = failure(provider.retry(crate::tries(2))).await;
 
     assert_eq!(error.fault, Fault::Transient);
     assert!(error.message.starts_with(&format!("no reply from http://{address}: ")), "{error}");

@@ -52,6 +52,32 @@ async fn a_redirect_is_not_followed() {
     assert!(elsewhere.received().is_empty());
 }
 
+#[cfg(feature = "reqwest")]
+#[tokio::test]
+async fn a_reqwest_client_is_used_and_follows_no_redirect() {
+    let elsewhere = Server::start([Response::says(PARIS)]).await;
+    let redirect = Response::new(307, "text/plain", "").header("location", &elsewhere.url());
+    let server = Server::start([Response::says(PARIS), redirect]).await;
+    let cookie = [(reqwest::header::COOKIE, "mine".try_into().unwrap())];
+    let client =
+        reqwest::Client::builder().no_proxy().default_headers(cookie.into_iter().collect());
+    let provider = server.provider().header("api-key", "hunter2").client(client);
+
+    model(provider.clone()).agent().answer::<City>().ask("A city?").await.unwrap();
+    assert_eq!(server.received()[0].headers["cookie"], "mine");
+    assert_eq!(failure(provider).await.status, Some(307));
+    assert!(elsewhere.received().is_empty());
+}
+
+#[tokio::test]
+async fn a_header_is_sent_and_its_value_never_shown() {
+    let server = Server::start([Response::new(403, "text/plain", "Denied: hunter2")]).await;
+    let shown = printable(server.provider().header("X-Gateway", "Token hunter2")).await;
+
+    assert_eq!(server.received()[0].headers["x-gateway"], "Token hunter2");
+    assert!(shown.contains("Denied: ***") && !shown.contains("hunter2"), "{shown}");
+}
+
 #[tokio::test]
 async fn a_missing_key_names_its_variable() {
     let server = Server::start([Response::json(401, json!({"error": "Who are you?"}))]).await;

@@ -2,13 +2,19 @@
 #![cfg(feature = "compatible")]
 
 mod failures;
+mod flavours;
 mod keys;
 mod llama_server;
 mod replies;
 mod requests;
+#[cfg(feature = "openai")]
+mod responses;
+mod retries;
 mod server;
+#[cfg(target_os = "linux")]
+mod tls;
 
-use typed_output::hosted::HostedBuilder;
+use typed_output::hosted::{HostedBuilder, Retry};
 use typed_output::provider::ProviderError;
 use typed_output::{ErrorKind, Model, Output};
 
@@ -24,6 +30,11 @@ const PARIS: &str = r#"{"name":"Paris","stars":5}"#;
 
 fn model(builder: HostedBuilder) -> Model {
     Model::new(builder.build().unwrap())
+}
+
+/// Tries `attempts` times with next to no backoff.
+fn tries(attempts: u32) -> Retry {
+    Retry { attempts, first_wait: std::time::Duration::from_millis(1), ..Retry::default() }
 }
 
 /// The provider's error from one call that must fail.

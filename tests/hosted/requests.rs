@@ -80,6 +80,9 @@ async fn bad_options_are_refused_without_quoting_secrets() {
         (at(""), "should look like"),
         (at("ftp://me:hunter2@"), "http:// or https://"),
         (at("http://me:hunter2@["), "should look like"),
+        (Hosted::compatible("tiny", format!("http://{}x", server.address)), "should look like"),
+        (at("http://").header("x-key: hunter2", ""), "name is malformed"),
+        (at("http://").header("x-key", "hunter2\r\nx-admin: 1"), "`x-key`"),
         (at("http://me:hunter2@").key("hunter2"), "not both"),
         (at("http://").key("hunter2\r\nx-admin: 1"), "HTTP header"),
     ] {

@@ -124,9 +124,9 @@ impl Server {
         format!("http://{}/v1", self.address)
     }
 
-    /// A provider for this server that takes no key from the environment.
+    /// A provider for this server that takes no key from the environment and does not retry.
     pub fn provider(&self) -> HostedBuilder {
-        Hosted::compatible("tiny", self.url()).key("")
+        Hosted::compatible("tiny", self.url()).key("").retry(crate::tries(1))
     }
 
     pub fn received(&self) -> Vec<Received> {

@@ -30,7 +30,7 @@ impl Form {
         let body = protocol.encode(model, request, self.thinking_step);
         let body = body.and_then(|body| passthrough::apply(body, &request.settings.extra));
         body.map(Bytes::from).map_err(|error| {
-            ProviderError::new(Fault::Request, format!("the request has no JSON form: {error}"))
+            ProviderError::new(Fault::Request, format!("the request can't be sent: {error}"))
         })
     }
 

@@ -49,6 +49,9 @@ impl Protocol for Responses {
     }
 
     fn encode(&self, model: &str, request: &Request<'_>, step: u8) -> serde_json::Result<Vec<u8>> {
+        if request.settings.seed.is_some() {
+            return Err(serde::ser::Error::custom("the Responses API has no seed: remove `.seed`"));
+        }
         let effort = match request.settings.thinking {
             Some(false) => LOW_EFFORTS.get(usize::from(step)).copied(),
             Some(true) => Some("medium"),
