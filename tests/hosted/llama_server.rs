@@ -1,13 +1,14 @@
-//! A real `llama-server` with the 135M model.
+//! A real `llama-server` with the 135M model, decoding greedily.
+#![cfg(all(feature = "anthropic", feature = "openai"))]
 
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use typed_output::ErrorKind;
 use typed_output::hosted::{Hosted, HostedBuilder};
 use typed_output::provider::Fault;
+use typed_output::{Error, ErrorKind, Output};
 
 use crate::{City, failure, model};
 
@@ -27,6 +28,7 @@ impl LlamaServer {
             .args(["--host", "127.0.0.1", "--port", &address.port().to_string()])
             // Its threads spin while they wait for each other, which crawls on a busy machine.
             .args(["--threads", "1"])
+            .args(["--temp", "0"])
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
@@ -56,6 +58,16 @@ impl LlamaServer {
     fn provider(&self) -> HostedBuilder {
         Hosted::compatible("smollm2", format!("http://{}/v1", self.address)).key(KEY)
     }
+
+    /// A provider for each protocol that the server speaks.
+    fn providers(&self) -> [HostedBuilder; 3] {
+        let origin = format!("http://{}", self.address);
+        [
+            self.provider(),
+            Hosted::anthropic("smollm2").base_url(&origin).key(KEY),
+            Hosted::openai("smollm2").base_url(format!("{origin}/v1")).key(KEY),
+        ]
+    }
 }
 
 impl Drop for LlamaServer {
@@ -77,6 +89,14 @@ fn script(name: &str, arguments: &[&str]) -> String {
 #[tokio::test]
 async fn llama_server_gives_checked_values_and_clear_errors() {
     let server = LlamaServer::start();
+    the_grammar_and_the_cache_hold(&server).await;
+    for provider in server.providers() {
+        a_value_is_checked_with_or_without_a_grammar(provider.clone()).await;
+        failures_are_told_apart(provider).await;
+    }
+}
+
+async fn the_grammar_and_the_cache_hold(server: &LlamaServer) {
     let smol = model(server.provider());
     let greedy = || smol.agent().temperature(0.0).seed(1);
 
@@ -93,12 +113,45 @@ async fn llama_server_gives_checked_values_and_clear_errors() {
     let error = greedy().max_tokens(3).answer::<City>().ask("Rate Oslo.").await.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::CutOff, "{error}");
     assert!(error.to_string().contains("the limit of 3 tokens"), "{error}");
+}
 
-    let error = greedy().prose().ask("word ".repeat(2000)).await.unwrap_err();
+/// The server ignores the schema on `/v1/messages`, and some builds do on `/v1/responses`. The
+/// model is then free, so it gets a task that it can do: copying.
+async fn a_value_is_checked_with_or_without_a_grammar(provider: HostedBuilder) {
+    #[derive(Debug, Output)]
+    struct Place {
+        city: String,
+    }
+    let smol = model(provider);
+    let copier = || smol.agent().system("You convert text to JSON.").max_tokens(100);
+    let copy = |city| format!(r#"Repeat this JSON exactly: {{"city": "{city}"}}"#);
+
+    let mut agent = copier().answer::<Place>();
+    for city in ["Paris", "Rome"] {
+        let reply = agent.send(copy(city)).await.unwrap_or_else(|e| panic!("{smol:?}: {e}"));
+        assert_eq!(reply.data.city, city, "{:?}", reply.record);
+        let usage = reply.record.usage();
+        assert!(usage.input > usage.cached && usage.output > 0, "{:?}", reply.record);
+    }
+
+    let agent = copier().retries(0).answer::<Place>();
+    let not_paris = |place: &Place| if place.city == "Paris" { Err("not Paris") } else { Ok(()) };
+    let error = agent.ask(copy("Paris")).refine(not_paris).await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Invalid, "{smol:?}: {error}");
+    assert!(error.to_string().contains("not Paris"), "{smol:?}: {error}");
+}
+
+async fn failures_are_told_apart(provider: HostedBuilder) {
+    let smol = model(provider.clone());
+    let error = smol.agent().prose().ask("word ".repeat(2000)).await.unwrap_err();
     let error = error.provider().unwrap();
-    assert_eq!(error.fault, Fault::Request);
-    assert!(error.message.contains("context size"), "{error}");
+    assert_eq!(error.fault, Fault::Request, "{smol:?}: {error}");
+    assert!(error.message.contains("context size"), "{smol:?}: {error}");
 
-    let error = failure(server.provider().key("sk-wrong")).await;
-    assert_eq!((error.fault, error.status), (Fault::Setup, Some(401)));
+    let error = failure(provider.key("sk-wrong")).await;
+    assert_eq!((error.fault, error.status), (Fault::Setup, Some(401)), "{smol:?}: {error}");
+
+    // On `/v1/responses` the server calls such a reply completed. Only its usage shows the cut.
+    let story = smol.agent().max_tokens(16).prose().ask("Write a long story about a fox.").await;
+    assert_eq!(story.as_ref().err().map(Error::kind), Some(ErrorKind::CutOff), "{story:?}");
 }

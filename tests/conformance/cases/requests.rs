@@ -97,7 +97,7 @@ async fn vendor_fields_and_headers_pass_through(vendor: Vendor) {
     let request = server.last();
     assert_eq!(request.header("x-team"), "maps");
     assert_eq!(request.body.pointer(place), Some(value));
-    assert_eq!(request.text.matches(&format!("\"{outer}\":")).count(), 1, "{}", request.text);
+    assert_eq!(request.text, request.body.to_string(), "a key is there twice");
     // What the library put in the same object is still there.
     assert!(request.body.pointer(places.schema).is_some(), "{}", request.text);
     assert_eq!(request.body.pointer(places.max_tokens), Some(&json!(321)));

@@ -2,7 +2,9 @@
 
 use futures_util::future::LocalBoxFuture;
 use serde_json::json;
-use typed_output::{AgentBuilder, Error, ErrorKind, Format, Output, Tool};
+use typed_output::hosted::Hosted;
+use typed_output::provider::{Capabilities, Events, Request};
+use typed_output::{AgentBuilder, Error, ErrorKind, Format, Model, Output, Provider, Tool};
 
 use super::{City, city, paris};
 use crate::script::{End, calls, says};
@@ -53,6 +55,23 @@ async fn many_tools_stay_within_the_limits(vendor: Vendor) {
     assert!(server.last().text.contains("find_24"));
 }
 
+/// Only at a vendor's own address is the schema left out of the prompt when it can be enforced.
+struct Official(Hosted);
+
+impl Provider for Official {
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { shows_schema: true, ..self.0.capabilities() }
+    }
+
+    fn generate<'a>(&'a self, request: Request<'a>) -> Events<'a> {
+        self.0.generate(request)
+    }
+}
+
 /// The schema is in the prompt and off the wire, the record says why, and the reader enforces it.
 async fn assert_falls_back<T: Animal>(
     vendor: Vendor,
@@ -61,7 +80,8 @@ async fn assert_falls_back<T: Animal>(
     replies: [&str; 2],
 ) {
     let server = Server::start(vendor, replies.map(|text| says(text).whole())).await;
-    let agent = server.agent().answer_with(format);
+    let model = Model::new(Official(server.provider().build().unwrap()));
+    let agent = model.agent().answer_with(format);
     let record = agent.ask("One?").await.map(|reply| reply.record).unwrap();
     assert_eq!((record.attempts.len(), record.fallbacks.len()), (2, 1), "{record:?}");
     let (body, places) = (server.last().body, vendor.places());

@@ -102,12 +102,17 @@ impl Protocol for Gemini {
         (parts.into_iter().map(chunk).collect(), vec![last])
     }
 
+    /// An error can come as bare JSON, outside any event.
     fn frame(&self, event: &Value) -> String {
-        format!("data: {event}\r\n\r\n")
+        match event.get("error") {
+            Some(_) => format!("{event:#}\n"),
+            None => format!("data: {event}\r\n\r\n"),
+        }
     }
 
     fn error(&self, kind: Kind, message: &str) -> (u16, Value) {
-        let detail = |kind: &str, field: &str, value: Value| json!([{"@type": format!("type.googleapis.com/google.rpc.{kind}"), field: value}]);
+            let kind = format!("type.googleapis.com/google.rpc.{kind}");
+            json!([{"@type": kind, field: value}])
         let quota = |period: &str| {
             let id = format!("GenerateRequestsPer{period}PerProjectPerModel");
             detail("QuotaFailure", "violations", json!([{"quotaId": id}]))

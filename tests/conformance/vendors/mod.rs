@@ -108,7 +108,7 @@ pub struct Places {
     pub passthrough: (&'static str, Value),
     /// The members of a request that has a system prompt and a format, and no option.
     pub bare: &'static [&'static str],
-    /// What a request holds once for each piece of thinking that it replays, if the vendor signs it.
+    /// What a request holds once for each piece of signed thinking that it replays.
     pub signature: Option<&'static str>,
 }
 
