@@ -111,8 +111,10 @@ impl Protocol for Gemini {
     }
 
     fn error(&self, kind: Kind, message: &str) -> (u16, Value) {
+        let detail = |kind: &str, field: &str, value: Value| {
             let kind = format!("type.googleapis.com/google.rpc.{kind}");
             json!([{"@type": kind, field: value}])
+        };
         let quota = |period: &str| {
             let id = format!("GenerateRequestsPer{period}PerProjectPerModel");
             detail("QuotaFailure", "violations", json!([{"quotaId": id}]))
