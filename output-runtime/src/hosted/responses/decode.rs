@@ -168,6 +168,10 @@ impl Output {
         let stop = match (status, reason.as_deref()) {
             ("failed", _) => return Err(transient("the server failed in the middle of its reply")),
             _ if let Some(refusal) = self.refusal.take() => Stop::Refused(refusal),
+            // llama-server calls a reply complete even when the limit ended it.
+            ("completed", _) if self.max_tokens.is_some_and(|max| usage.output >= max.into()) => {
+                Stop::CutOff(limit_reached(self.max_tokens, usage.output))
+            }
             ("completed", _) => Stop::Done,
             (_, Some("content_filter")) => Stop::Refused("the server's content filter".into()),
             (_, Some("max_output_tokens")) => {
