@@ -11,6 +11,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::dialect::lift::Guide;
 use crate::read::{Start, excerpt};
 use crate::schema::foreign_generator;
 use crate::shape::{self, Kinds, Rules, Shape};
@@ -30,7 +31,7 @@ impl Format<()> {
             Value::String(text) => serde_json::from_str(&text).map_err(|error| bad(&error))?,
             schema => schema,
         };
-        let validator = compile(&schema).map_err(|error| bad(&issue(&error)))?;
+        let checker = Checker::new(&schema).map_err(|error| bad(&issue(&error)))?;
         let mut schema = Schema::try_from(schema).map_err(|error| bad(&error))?;
         schema.ensure_object();
         let kinds = match schema.get("type").and_then(Value::as_str) {
@@ -40,24 +41,39 @@ impl Format<()> {
         };
         let read = move |reader: &mut Reader<'_>| {
             let start = reader.start();
-            Value::read(reader, &Rules::NONE)
-                .filter(|value| validate(reader, start, &validator, value))
+            let value = Value::read(reader, &Rules::NONE)?;
+            checker.check(reader, start, value)
         };
         Ok(Format::new(schema, &Shape::Any, read).taking(kinds))
     }
 }
 
-fn compile(schema: &Value) -> Result<Validator, ValidationError<'static>> {
-    jsonschema::options().offline().should_validate_formats(true).build(schema)
+struct Checker {
+    validator: Validator,
+    guide: Guide,
 }
 
-fn validate(reader: &mut Reader<'_>, start: Start, validator: &Validator, value: &Value) -> bool {
-    validator.is_valid(value)
-        || reader.refined(
-            start,
-            &Shape::Any,
-            validator.iter_errors(value).map(|error| issue(&error)).collect(),
-        )
+impl Checker {
+    fn new(schema: &Value) -> Result<Self, ValidationError<'static>> {
+        let validator =
+            jsonschema::options().offline().should_validate_formats(true).build(schema)?;
+        Ok(Self { validator, guide: Guide::new(schema) })
+    }
+
+    /// The value if it is valid, as it stands or once lifted from a dialect's form.
+    fn check(&self, reader: &mut Reader<'_>, start: Start, mut value: Value) -> Option<Value> {
+        if self.validator.is_valid(&value) {
+            return Some(value);
+        }
+        let mut lifted = self.guide.lift(&mut value);
+        let mut issues = std::mem::take(&mut lifted.issues);
+        for mut issue in self.validator.iter_errors(&value).map(|error| issue(&error)) {
+            issue.path = lifted.as_written(issue.path);
+            issues.push(issue);
+        }
+        reader.repaired_inside(start, lifted.repairs);
+        reader.refined(start, &Shape::Any, issues).then_some(value)
+    }
 }
 
 fn issue(error: &ValidationError<'_>) -> Issue {
@@ -91,21 +107,18 @@ impl<T: JsonSchema + DeserializeOwned + 'static> Output for Foreign<T> {
     fn read(reader: &mut Reader<'_>, _: &Rules) -> Option<Self> {
         let start = reader.start();
         let value = Option::<Value>::read(reader, &Rules::NONE)?.unwrap_or_default();
-        let validator = reader.converted(start, validator_for::<T>())?;
-        validate(reader, start, &validator, &value)
-            .then(|| reader.converted(start, T::deserialize(value)))?
-            .map(Self)
+        let value = reader.converted(start, checker_for::<T>())?.check(reader, start, value)?;
+        reader.converted(start, T::deserialize(value)).map(Self)
     }
 }
 
-fn validator_for<T: JsonSchema + 'static>() -> Result<Arc<Validator>, String> {
+fn checker_for<T: JsonSchema + 'static>() -> Result<Arc<Checker>, String> {
     // A static in a generic function is shared by every `T`, so it is keyed.
-    static COMPILED: Mutex<BTreeMap<TypeId, Result<Arc<Validator>, String>>> =
+    static COMPILED: Mutex<BTreeMap<TypeId, Result<Arc<Checker>, String>>> =
         Mutex::new(BTreeMap::new());
     let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
     let compile = || {
-        let validator = compile(foreign_generator().into_root_schema_for::<T>().as_value());
-        validator
+        Checker::new(foreign_generator().into_root_schema_for::<T>().as_value())
             .map(Arc::new)
             .map_err(|error| format!("can't be checked, as its type's schema is invalid: {error}"))
     };

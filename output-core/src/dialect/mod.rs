@@ -1,5 +1,26 @@
+//! Lowers a schema to what a provider accepts, in passes that follow its [`Profile`]: `normal`
+//! leaves one spelling of each thing, `form` settles what the JSON looks like, `rules` decides who
+//! enforces what, and `size` checks the provider's limits.
+
+mod form;
+#[cfg(feature = "jsonschema")]
+pub(crate) mod lift;
+mod lowered;
+mod merge;
+mod node;
+mod normal;
+mod pattern;
+mod profile;
+mod rules;
+mod size;
+mod words;
+
+use lowered::Enforcement;
+pub use lowered::Lowered;
+use profile::Profile;
 use schemars::Schema;
-use schemars::transform::{RecursiveTransform, Transform};
+use serde_json::Value;
+pub use size::Allowance;
 
 /// The subset of JSON Schema that a provider accepts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,57 +51,6 @@ pub enum Dialect {
 /// it had to close is too long for the reader.
 pub(crate) const LENGTH_MARGIN: usize = 32;
 
-/// llama.cpp refuses a grammar that repeats a rule more often than this.
-const LLAMA_CPP_REPETITIONS: u64 = 1000;
-
-impl Dialect {
-    /// The schema to send. The reader still enforces whatever is left out.
-    pub fn lower(self, schema: &Schema, placement: Placement, _: &mut Allowance) -> Lowered {
-        let mut schema = schema.clone();
-        let wrapped =
-            placement == Placement::Tool && schema.get("type").is_none_or(|name| name != "object");
-        if wrapped {
-            schema.remove("$schema");
-            let definitions = schema.remove("$defs");
-            schema = schemars::json_schema!({ "type": "object", "properties": { WRAPPER: schema }, "required": [WRAPPER], "additionalProperties": false });
-            schema.ensure_object().extend(definitions.map(|all| ("$defs".into(), all)));
-        }
-        let mut prompt = schema.clone();
-        prompt.remove("$schema");
-        if self != Self::Standard {
-            schema.remove("$schema");
-            RecursiveTransform(|node: &mut Schema| self.lower_node(node)).transform(&mut schema);
-        }
-        let fallback = (self == Self::Prompt).then(|| "the provider takes no schema".into());
-        Lowered { schema, prompt, fallback, wrapped }
-    }
-
-    fn lower_node(self, node: &mut Schema) {
-        let Some(node) = node.as_object_mut() else { return };
-        if let Some(max) = node.get_mut("maxLength")
-            && let Some(len) = max.as_u64()
-        {
-            *max = len.saturating_add(LENGTH_MARGIN as u64).into();
-        }
-        node.retain(|keyword, value| match keyword.as_str() {
-            "uniqueItems" | "not" | "propertyNames" | "minProperties" | "maxProperties" => false,
-            "pattern" => self == Self::Llguidance && !value.as_str().is_some_and(limits_length),
-            "minLength" | "maxLength" | "minItems" | "maxItems" if self == Self::LlamaCpp => {
-                value.as_u64().is_some_and(|count| count <= LLAMA_CPP_REPETITIONS)
-            }
-            _ => true,
-        });
-    }
-}
-
-/// Whether a pattern has a repeat like `{1,20}`, at whose end a grammar would cut a word.
-fn limits_length(pattern: &str) -> bool {
-    let is_count = |text: &str| text.parse::<u32>().is_ok();
-    let mut repeats =
-        pattern.split('{').skip(1).filter_map(|rest| rest.split_once('}')?.0.split_once(','));
-    repeats.any(|(min, max)| is_count(min) && is_count(max))
-}
-
 /// The one key of the object that holds a value which can't be the root.
 pub(crate) const WRAPPER: &str = "value";
 
@@ -93,32 +63,56 @@ pub enum Placement {
     Tool,
 }
 
-/// What one request's schemas have used of the limits that a provider sums over them.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Allowance {}
+/// A pass's result, or why the provider can't be asked to enforce the schema.
+type Fitted<T> = Result<T, String>;
 
-/// A schema in a dialect.
-#[derive(Clone, Debug)]
-pub struct Lowered {
-    schema: Schema,
-    prompt: Schema,
-    fallback: Option<String>,
-    pub(crate) wrapped: bool,
+impl Dialect {
+    /// The schema to send. The reader still enforces whatever is left out.
+    ///
+    /// Use one `allowance` for all the schemas of a request.
+    pub fn lower(
+        self,
+        schema: &Schema,
+        placement: Placement,
+        allowance: &mut Allowance,
+    ) -> Lowered {
+        let plain = |fallback| {
+            let wrapped = placement == Placement::Tool && !node::is(schema.as_value(), "object");
+            let schema = plain(schema, wrapped);
+            Lowered::new(schema.clone(), schema, wrapped, fallback)
+        };
+        match self.profile(placement) {
+            Some(profile) => fit(schema, &profile, placement, allowance)
+                .unwrap_or_else(|reason| plain(Enforcement::Fallback(reason))),
+            None if self == Self::Standard => plain(Enforcement::Unchanged),
+            None => plain(Enforcement::Fallback("the provider takes no schema".into())),
+        }
+    }
 }
 
-impl Lowered {
-    /// What is sent.
-    pub fn schema(&self) -> &Schema {
-        &self.schema
+fn fit(
+    schema: &Schema,
+    profile: &Profile,
+    placement: Placement,
+    allowance: &mut Allowance,
+) -> Fitted<Lowered> {
+    let normal = normal::normalize(schema.as_value())?;
+    size::check_recursion(&normal, profile)?;
+    let mut wire = form::encode(&normal, profile)?;
+    let is_as_written =
+        wire == normal && node::is(&wire, "object") == node::is(schema.as_value(), "object");
+    let wrapped =
+        (profile.object_root || placement == Placement::Tool) && !node::is(&wire, "object");
+    if wrapped {
+        wire = form::wrap(wire);
     }
+    let prompt = if is_as_written { plain(schema, wrapped) } else { wire.clone() };
+    let rules = rules::divide(&mut wire, profile);
+    size::admit(&wire, profile, placement, allowance)?;
+    Ok(Lowered::new(wire, prompt, wrapped, Enforcement::Divided(rules)))
+}
 
-    /// Why the provider can't be asked to enforce the schema.
-    pub fn fallback(&self) -> Option<&str> {
-        self.fallback.as_deref()
-    }
-
-    /// The same form with the true rules, for a prompt.
-    pub fn for_prompt(&self) -> &Schema {
-        &self.prompt
-    }
+fn plain(schema: &Schema, wrapped: bool) -> Value {
+    let schema = schema.as_value().clone();
+    if wrapped { form::wrap(schema) } else { schema }
 }

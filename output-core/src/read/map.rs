@@ -49,7 +49,7 @@ impl Reader<'_> {
                 if key.is_key() {
                     self.repaired(start.offset, RepairKind::Pairs);
                 }
-                self.paired_entries(entry)
+                self.paired_entries(key.is_key(), entry)
             }
             _ => {
                 let expected =
@@ -96,12 +96,15 @@ impl Reader<'_> {
         count
     }
 
-    fn paired_entries(&mut self, entry: Entry<'_>) -> usize {
+    fn paired_entries(&mut self, has_text_keys: bool, entry: Entry<'_>) -> usize {
         let mut count = 0;
         self.items(&Rules::NONE, &mut |reader| {
             let pair = reader.cursor.start().offset;
             reader.fields(&PAIR, &mut |reader, index, _| {
-                _ = entry(reader, [Step::Key, Step::Value][index])
+                // A dialect's pairs have the keys that the object would, so integers are in quotes.
+                reader.in_key = has_text_keys && index == 0 && reader.cursor.peek() == b'"';
+                entry(reader, [Step::Key, Step::Value][index]);
+                reader.in_key = false;
             });
             reader.insert_entry(pair, entry);
             count += 1;

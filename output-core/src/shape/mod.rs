@@ -6,6 +6,7 @@ mod rules;
 
 pub(crate) use kinds::Kinds;
 pub use pattern::Pattern;
+pub(crate) use pattern::with_ascii_classes;
 pub(crate) use rules::Interval;
 pub use rules::{Len, Limit, Range, Rules};
 
