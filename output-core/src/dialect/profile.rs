@@ -19,8 +19,6 @@ pub(super) struct Profile {
     pub bounds: &'static [&'static [&'static str]],
     /// The largest length or number of items that can be sent.
     pub largest_count: u64,
-    /// Integer bounds are exact past 2^53.
-    pub wide_integers: bool,
     /// The types that an `enum` can have.
     pub enums: &'static [&'static str],
     pub formats: &'static [&'static [&'static str]],
@@ -103,7 +101,6 @@ const LLGUIDANCE: Profile = Profile {
     gbnf: false,
     bounds: &[RANGE, EXCLUSIVE, LENGTH, ITEMS, &["multipleOf"]],
     largest_count: u64::MAX,
-    wide_integers: true,
     enums: &["string", "integer", "number", "boolean", "array", "object"],
     formats: &[TIMES, COMMON_FORMATS, &["uri"]],
     patterns: Patterns::Rust,
@@ -115,7 +112,6 @@ const LLAMA_CPP: Profile = Profile {
     bounds: &[RANGE, EXCLUSIVE, LENGTH, ITEMS],
     // It refuses a grammar that repeats a rule much more often.
     largest_count: 1000,
-    wide_integers: false,
     formats: &[TIMES, &["uuid"]],
     patterns: Patterns::Gbnf,
     ..LLGUIDANCE
@@ -125,7 +121,6 @@ const GEMINI: Profile = Profile {
     recursion: Recursion::ThroughOptional,
     bare_references: true,
     bounds: &[RANGE, ITEMS],
-    wide_integers: false,
     enums: &["string", "integer", "number"],
     formats: &[TIMES],
     patterns: Patterns::None,
@@ -139,7 +134,6 @@ const OPENAI: Profile = Profile {
     bare_references: true,
     // String lengths are accepted, but OpenAI doesn't promise to enforce them.
     bounds: &[RANGE, EXCLUSIVE, ITEMS, &["multipleOf"]],
-    wide_integers: false,
     enums: &["string", "integer", "number", "boolean"],
     formats: &[TIMES, COMMON_FORMATS],
     patterns: Patterns::Common,

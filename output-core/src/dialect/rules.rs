@@ -19,7 +19,8 @@ const STRUCTURE: [&str; 10] = [
     "$defs",
 ];
 
-/// Past this, a provider that reads numbers as doubles would move a bound.
+/// Past this, a provider that reads numbers as doubles would move a bound. llguidance overflows on
+/// `i64::MIN`.
 const LARGEST_EXACT: f64 = (1_u64 << 53) as f64;
 
 /// Each rule in words, under who enforces it.
@@ -106,9 +107,7 @@ fn on_wire(node: &Value, keyword: &str, value: &Value, profile: &Profile) -> Opt
         "maxLength" => return count(LENGTH_MARGIN),
         "minLength" | "minItems" | "maxItems" => return count(0),
         _ if profile.gbnf && !(has_type("integer") && value.is_i64()) => false,
-        _ => {
-            profile.wide_integers || !has_type("integer") || value.as_f64()?.abs() <= LARGEST_EXACT
-        }
+        _ => !has_type("integer") || value.as_f64()?.abs() <= LARGEST_EXACT,
     };
     is_sent.then(|| value.clone())
 }

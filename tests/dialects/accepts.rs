@@ -1,0 +1,144 @@
+//! What each provider accepts, from its documentation and apart from the library's own table.
+
+use serde_json::Value;
+use typed_output::{Dialect, Placement};
+
+const EVERYWHERE: &str =
+    "type description properties required additionalProperties items anyOf enum";
+const NINE_FORMATS: &str = "date-time time date duration email hostname ipv4 ipv6 uuid";
+
+/// Panics if the provider would refuse `root`, or ignore a part of it.
+pub fn check(root: &Value, dialect: Dialect, placement: Placement) {
+    use Dialect::*;
+    let is_ollama_tool = (dialect, placement) == (Ollama, Placement::Tool);
+    let is_strict = matches!(dialect, OpenAi | Azure | Anthropic);
+    let is_llama_cpp = matches!(dialect, LlamaCpp | Ollama) && !is_ollama_tool;
+    let (keywords, formats) = match dialect {
+        _ if is_ollama_tool => ("", ""),
+        OpenAi => (
+            "$ref $defs pattern format minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minItems maxItems",
+            NINE_FORMATS,
+        ),
+        Azure => ("$ref $defs", ""),
+        Anthropic => ("$ref $defs pattern format minItems", NINE_FORMATS),
+        Gemini => (
+            "$ref $defs format prefixItems minItems maxItems minimum maximum",
+            "date-time time date",
+        ),
+        LlamaCpp | Ollama => (
+            "$ref $defs pattern format prefixItems minItems maxItems minLength maxLength minimum maximum exclusiveMinimum exclusiveMaximum",
+            "date time date-time uuid",
+        ),
+        _ => (
+            "$ref $defs pattern format prefixItems minItems maxItems minLength maxLength minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
+            NINE_FORMATS,
+        ),
+    };
+    let nodes = nodes(root);
+    let expect =
+        |holds: bool, what: &str| assert!(holds, "{dialect:?} {placement:?}: {what} in {root}");
+    expect(
+        root["type"] == "object" || !(is_strict || placement == Placement::Tool),
+        "no object root",
+    );
+    for node in &nodes {
+        let has = |keyword| node.get(keyword).is_some();
+        expect(node.is_object(), "a boolean schema");
+        for keyword in keys(node) {
+            expect(
+                EVERYWHERE.split(' ').chain(keywords.split(' ')).any(|known| known == keyword),
+                keyword,
+            );
+        }
+        if let Some(format) = node["format"].as_str() {
+            let takes_uri = matches!(dialect, Anthropic | Llguidance);
+            expect(
+                formats.split(' ').any(|known| known == format) || (takes_uri && format == "uri"),
+                format,
+            );
+        }
+        if let Some(pointer) = node["$ref"].as_str() {
+            expect(pointer.starts_with("#/") && root.pointer(&pointer[1..]).is_some(), pointer);
+            let most = if matches!(dialect, OpenAi | Azure | Gemini) {
+                1
+            } else {
+                1 + usize::from(has("description"))
+            };
+            expect(keys(node).len() == most, "a keyword beside $ref");
+        }
+        expect(!has("anyOf") || !(has("type") || has("properties")), "a type beside anyOf");
+        expect(
+            has("type") || has("anyOf") || has("$ref") || !(is_strict || is_llama_cpp),
+            "no type",
+        );
+        if is_strict {
+            expect(
+                node["type"] != "object"
+                    || (node["additionalProperties"] == false && has("properties")),
+                "an open object",
+            );
+            expect(node["type"] != "array" || has("items"), "a list without items");
+        }
+        expect(optionals(node) == 0 || !matches!(dialect, OpenAi | Azure), "an optional property");
+        expect(node["minItems"].as_u64() <= Some(1) || dialect != Anthropic, "minItems over 1");
+        if is_llama_cpp {
+            let pattern = node["pattern"].as_str().unwrap_or("^$");
+            expect(
+                pattern.starts_with('^') && pattern.ends_with('$') && !pattern.contains(r"\d"),
+                pattern,
+            );
+            expect(!(has("prefixItems") && has("items")), "items after a tuple");
+            expect(node["maxLength"].as_u64() < Some(2000), "too many repetitions");
+            expect(!has("maximum") || node["maximum"].is_i64(), "a bound that is no i64");
+        }
+    }
+    if dialect == Anthropic {
+        let is_union = |node: &&&Value| node.get("anyOf").is_some() || node["type"].is_array();
+        expect(nodes.iter().filter(is_union).count() <= 16, "too many unions");
+        expect(nodes.iter().map(|node| optionals(node)).sum::<usize>() <= 24, "too many optionals");
+    }
+    match dialect {
+        Anthropic => expect(!recurs(root, root, &[], false), "recursion"),
+        Gemini => expect(!recurs(root, root, &[], true), "required recursion"),
+        _ => {}
+    }
+}
+
+fn keys(object: &Value) -> Vec<&str> {
+    object.as_object().into_iter().flat_map(|object| object.keys()).map(String::as_str).collect()
+}
+
+fn is_required(node: &Value, key: &str) -> bool {
+    node["required"].as_array().is_some_and(|keys| keys.contains(&key.into()))
+}
+
+fn optionals(node: &Value) -> usize {
+    keys(&node["properties"]).into_iter().filter(|key| !is_required(node, key)).count()
+}
+
+fn children(node: &Value, only_required: bool) -> Vec<&Value> {
+    let properties = keys(&node["properties"])
+        .into_iter()
+        .filter(|key| !only_required || is_required(node, key));
+    properties
+        .map(|key| &node["properties"][key])
+        .chain(["anyOf", "prefixItems"].iter().filter_map(|key| node[key].as_array()).flatten())
+        .chain(node.get("items"))
+        .chain(node.get("additionalProperties").filter(|rest| rest.is_object() && !only_required))
+        .collect()
+}
+
+fn nodes(node: &Value) -> Vec<&Value> {
+    let definitions = keys(&node["$defs"]).into_iter().map(|name| &node["$defs"][name]);
+    definitions.chain(children(node, false)).flat_map(nodes).chain([node]).collect()
+}
+
+fn recurs(root: &Value, node: &Value, open: &[&str], only_required: bool) -> bool {
+    let Some(pointer) = node["$ref"].as_str() else {
+        return children(node, only_required)
+            .iter()
+            .any(|child| recurs(root, child, open, only_required));
+    };
+    let target = root.pointer(&pointer[1..]).unwrap();
+    open.contains(&pointer) || recurs(root, target, &[open, &[pointer]].concat(), only_required)
+}

@@ -1,0 +1,34 @@
+use llguidance::api::TopLevelGrammar;
+use llguidance::toktrie::ApproximateTokEnv;
+use llguidance::{Matcher, ParserFactory};
+use typed_output::{Dialect, Placement, Schema};
+
+use crate::zoo::{self, Animal, Visitor};
+
+struct Compiler(ParserFactory);
+
+impl Compiler {
+    fn compile(&self, schema: &Schema) {
+        for placement in [Placement::Answer, Placement::Tool] {
+            let sent = crate::lower(schema, Dialect::Llguidance, placement).schema().clone();
+            let parser = self.0.create_parser(TopLevelGrammar::from_json_schema(sent.to_value()));
+            assert_eq!(Matcher::new(parser).get_error(), None, "{}", schema.as_value());
+        }
+    }
+}
+
+impl Visitor for Compiler {
+    fn visit<T: Animal>(&mut self) {
+        self.compile(&T::schema());
+    }
+}
+
+#[test]
+fn llguidance_compiles_every_schema() {
+    let mut compiler =
+        Compiler(ParserFactory::new_simple(&ApproximateTokEnv::single_byte_env()).unwrap());
+    zoo::visit_all(&mut compiler);
+    for schema in crate::run_time::schemas() {
+        compiler.compile(&schema.try_into().unwrap());
+    }
+}
