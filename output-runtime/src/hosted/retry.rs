@@ -13,6 +13,9 @@ use crate::provider::{Fault, ProviderError};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Retry {
     /// The most tries for one reply, the first included. The default is 4, and 1 never retries.
+    ///
+    /// A connection that closes with no response at all is most likely a stale one, so the request
+    /// is sent again at once, up to twice, within the same try.
     pub attempts: u32,
     /// The first wait, unless the server names one. It doubles each time, and a random part of
     /// it is added. The default is half a second.

@@ -5,6 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use serde::Deserialize;
 
 use super::content::Content;
+use super::envelope::Envelope;
 use super::outcome;
 use super::reasoning::{Detail, Reasoning};
 use crate::hosted::failure::{Complaint, transient};
@@ -90,6 +91,7 @@ impl From<Counts> for Usage {
 #[derive(Default)]
 pub(super) struct Completion {
     max_tokens: Option<u32>,
+    envelope: Envelope,
     calls: Vec<ToolCall>,
     /// Where in `calls` the parts with each index go.
     open_calls: HashMap<Option<u32>, usize>,
@@ -103,6 +105,10 @@ impl Decoder for Completion {
     fn decode(&mut self, data: &str, events: &mut VecDeque<Event>) -> Result<(), ProviderError> {
         if data == "[DONE]" {
             return self.finish(events);
+        }
+        if let Some(text) = self.envelope.open(data) {
+            events.extend(filled(Some(text)).map(Event::Text));
+            return Ok(());
         }
         let chunk: Chunk = serde_json::from_str(data).map_err(|error| {
             transient(format!("the server sent an event that is not a completion chunk: {error}"))
@@ -118,6 +124,17 @@ impl Decoder for Completion {
             self.finish_reason = Some(reason);
         }
         let delta = choice.delta.unwrap_or_default();
+        if let Delta {
+            content: Some(Content(token)),
+            reasoning_content: None,
+            reasoning_details: None,
+            refusal: None,
+            tool_calls: None,
+        } = &delta
+            && token.len() < data.len() / 2
+        {
+            self.envelope.learn(data);
+        }
         events.extend(filled(delta.content.map(|content| content.0)).map(Event::Text));
         filled(delta.reasoning_content).inspect(|text| self.reasoning.add_content(text));
         delta.reasoning_details.into_iter().flatten().for_each(|d| self.reasoning.add_detail(d));

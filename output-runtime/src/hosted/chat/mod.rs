@@ -3,6 +3,7 @@
 mod content;
 mod decode;
 mod encode;
+mod envelope;
 mod flavour;
 mod reasoning;
 #[cfg(test)]
