@@ -25,5 +25,5 @@ mod manual {
         )*};
     }
 
-    pages!(agents attributes dialects embedded providers reading testing);
+    pages!(agents attributes dialects embedded providers reading testing tools);
 }

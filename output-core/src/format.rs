@@ -10,7 +10,8 @@ use crate::read::read_reply;
 use crate::schema::{self, META_SCHEMA};
 use crate::shape::{Kinds, Limit, Range, Rules, Shape};
 use crate::{
-    Captured, Issues, Kind, Limits, Number, Output, Plain, Reader, Repair, Segment, Verdict,
+    AsyncCheck, AsyncRefine, Captured, Issues, Kind, Limits, Number, Output, Plain, Reader, Repair,
+    Segment, Verdict,
 };
 
 /// The name of a format whose type has none.
@@ -24,6 +25,7 @@ pub struct Format<T, K: Kind = Plain> {
     outline: Outline,
     read: Arc<Read<T>>,
     refines: Vec<Arc<Refine<T>>>,
+    async_refines: Vec<AsyncRefine<'static, T>>,
     capture: Arc<dyn Fn(T) -> K::Result<T> + Send + Sync>,
 }
 
@@ -61,6 +63,10 @@ impl Format<()> {
         if let Shape::Named(named) = T::SHAPE {
             format.outline.name = named.tool.into();
         }
+        format.async_refines = T::async_refines();
+        format.outline.defect = T::SHAPE.find_inside(|named| named.refines_async).map(|inner| {
+            FormatError(format!("`{}` has an async refine, which runs only on a whole reply: move it to the outermost type", inner.name))
+        });
         format
     }
 
@@ -133,6 +139,7 @@ impl<T: 'static> Format<T> {
             outline,
             read: Arc::new(read),
             refines: Vec::new(),
+            async_refines: Vec::new(),
             capture: Arc::new(|value| value),
         }
     }
@@ -159,6 +166,7 @@ impl<T: 'static> Format<T> {
             outline: self.outline,
             read: self.read,
             refines: self.refines,
+            async_refines: self.async_refines,
             capture: Arc::new(capture),
         }
     }
@@ -170,6 +178,24 @@ impl<T, K: Kind> Format<T, K> {
     pub fn refine<V: Verdict>(mut self, refine: impl Fn(&T) -> V + Send + Sync + 'static) -> Self {
         self.refines.push(Arc::new(move |value| refine(value).into_issues()));
         self
+    }
+
+    /// Adds an async check, which sees what the model saw: `async |value: &T, transcript: &Transcript| ...`.
+    ///
+    /// It runs in an agent, after every other check has passed.
+    #[must_use]
+    pub fn refine_async<F>(mut self, refine: F) -> Self
+    where
+        T: Send + Sync + 'static,
+        F: for<'a> AsyncCheck<'a, T> + Clone + Send + Sync + 'static,
+    {
+        self.async_refines.push(AsyncRefine::new(refine));
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn async_refines(&self) -> &[AsyncRefine<'static, T>] {
+        &self.async_refines
     }
 
     /// Sets the name that the model sees. An illegal one fails [`check`](Self::check).
@@ -199,7 +225,7 @@ impl<T, K: Kind> Format<T, K> {
     /// Says whether the format can be used. An agent with one that can't fails before any request.
     ///
     /// # Errors
-    /// Its range is empty or its name is illegal.
+    /// Its range is empty, its name is illegal, or a type inside it has an async refine.
     pub fn check(&self) -> Result<(), FormatError> {
         self.outline.defect.clone().map_or(Ok(()), Err)
     }
@@ -232,7 +258,7 @@ impl<T, K: Kind> Format<T, K> {
         format
     }
 
-    /// Reads a reply and runs every check.
+    /// Reads a reply and runs every check but async refines.
     ///
     /// # Errors
     /// Every issue in the reply, each with its path.
@@ -254,19 +280,13 @@ impl<T, K: Kind> Format<T, K> {
         };
         let outermost = || if wrapped { kinds | Kinds::OBJECT } else { kinds };
         let mut repairs = Vec::new();
-        let value =
-            read_reply(reply, limits, &outermost, &read, Some(&mut repairs)).and_then(|value| {
-                let mut issues: Issues =
-                    self.refines.iter().flat_map(|own| own(&value)).chain(refine(&value)).collect();
-                for issue in &mut issues.list {
-                    issue.path.respell(shape);
-                    if came_wrapped.get() {
-                        issue.path.prepend(&[Segment::Key(WRAPPER.into())]);
-                    }
-                }
-                issues.into_result().map(|()| value)
-            });
-        Reading { value, repairs }
+        let value = read_reply(reply, limits, &outermost, &read, Some(&mut repairs));
+        let spelling = Spelling { shape, wrapped: came_wrapped.get() };
+        let value = value.and_then(|value| {
+            let issues = self.refines.iter().flat_map(|own| own(&value)).chain(refine(&value));
+            spelling.of(issues.collect()).into_result().map(|()| value)
+        });
+        Reading { value, repairs, spelling }
     }
 
     /// The result of an agent that ends on `value`: the value, or its captured text.
@@ -283,15 +303,38 @@ pub struct Reading<T> {
     pub value: Result<T, Issues>,
     /// What the reader put right on the way.
     pub repairs: Vec<Repair>,
+    #[doc(hidden)]
+    pub spelling: Spelling,
+}
+
+/// Turns a refine's paths into those that the model wrote.
+#[derive(Clone, Copy, Debug)]
+pub struct Spelling {
+    shape: &'static Shape,
+    wrapped: bool,
+}
+
+impl Spelling {
+    /// The issues, respelled.
+    pub fn of(self, mut issues: Issues) -> Issues {
+        for issue in &mut issues.list {
+            issue.path.respell(self.shape);
+            if self.wrapped {
+                issue.path.prepend(&[Segment::Key(WRAPPER.into())]);
+            }
+        }
+        issues
+    }
 }
 
 impl<T, K: Kind> Clone for Format<T, K> {
     fn clone(&self) -> Self {
-        let Self { outline, read, refines, capture } = self;
+        let Self { outline, read, refines, async_refines, capture } = self;
         Self {
             outline: outline.clone(),
             read: read.clone(),
             refines: refines.clone(),
+            async_refines: async_refines.clone(),
             capture: capture.clone(),
         }
     }

@@ -17,8 +17,11 @@ mod read;
 mod repair;
 mod schema;
 pub mod shape;
+mod transcript;
 
 pub use dialect::{Allowance, Dialect, Lowered, Placement};
+#[doc(hidden)]
+pub use format::Spelling;
 pub use format::{Format, FormatError, Reading};
 pub use impls::{Number, Part};
 pub use issue::{Issue, Issues, Verdict};
@@ -27,3 +30,6 @@ pub use path::{Path, Segment};
 pub use read::{Limits, Reader};
 pub use repair::{Repair, RepairKind};
 pub use schemars::Schema;
+#[doc(hidden)]
+pub use transcript::AsyncRefine;
+pub use transcript::{AsyncCheck, Origin, Transcript};

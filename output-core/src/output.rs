@@ -2,7 +2,7 @@ use schemars::Schema;
 
 use crate::read::{Limits, Reader, read_reply};
 use crate::shape::{Rules, Shape};
-use crate::{Format, Issues, schema};
+use crate::{AsyncRefine, Format, Issues, schema};
 
 /// A type that a model can write. Derive it with `#[derive(Output)]`.
 ///
@@ -32,13 +32,19 @@ pub trait Output: Sized {
         schema::render(Self::SHAPE, &Rules::NONE)
     }
 
-    /// Reads a model's reply and runs every check.
+    /// Reads a model's reply and runs every check but async refines, which need an agent's transcript.
     ///
     /// # Errors
     /// Every issue in the reply, each with its path.
     fn parse(reply: &str) -> Result<Self, Issues> {
         let read = |reader: &mut Reader<'_>| Self::read(reader, &Rules::NONE);
         read_reply(reply, Limits::default(), &|| Self::SHAPE.kinds(), &read, None)
+    }
+
+    /// The functions of `#[refine(async f)]`.
+    #[doc(hidden)]
+    fn async_refines() -> Vec<AsyncRefine<'static, Self>> {
+        Vec::new()
     }
 
     /// The result of an agent that ends on this value: the value, or its `#[capture]` text.

@@ -11,6 +11,7 @@ pub use crate::read::Start;
 pub use crate::shape::{
     Enum, Field, Layout, Len, Limit, Named, Pattern, Range, Rules, Shape, Struct, Variant,
 };
+pub use crate::transcript::AsyncRefine;
 pub use crate::{Captured, Issues, Output, Part, Plain, Reader, Uncaptured, Verdict};
 pub use core::any::type_name;
 pub use core::convert::{From, TryFrom};
@@ -18,6 +19,7 @@ pub use core::default::Default;
 pub use core::option::Option::{self, None, Some};
 pub use core::primitive::{bool, f64, i128, usize};
 pub use std::string::String;
+pub use std::{vec, vec::Vec};
 
 /// Every use of a field's type goes through this trait, so that a bad type gives one error.
 #[diagnostic::on_unimplemented(

@@ -14,6 +14,7 @@ pub struct Container<'a> {
     pub tool: String,
     pub description: Option<Expr>,
     pub refines: Vec<Refine>,
+    pub async_refines: Vec<Refine>,
     pub capture: Option<Expr>,
     pub data: Data,
 }

@@ -1,8 +1,9 @@
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 
 use crate::Record;
+use crate::error::Cause;
 
 /// Enough for long research, yet a model that goes in circles is stopped.
 const DEFAULT_TURNS: u32 = 32;
@@ -46,6 +47,7 @@ impl Budget {
 pub(crate) struct Meter {
     budget: Budget,
     turns: u32,
+    slowest_reply: Duration,
     /// When the time runs out.
     pub deadline: Option<Instant>,
 }
@@ -56,16 +58,28 @@ impl Meter {
         Self {
             budget,
             turns,
+            slowest_reply: Duration::ZERO,
             deadline: budget.time.and_then(|time| Instant::now().checked_add(time)),
         }
     }
 
+    pub fn replied(&mut self, elapsed: Duration) {
+        self.slowest_reply = self.slowest_reply.max(elapsed);
+    }
+
+    pub async fn in_time<F: Future>(&self, work: F) -> Result<F::Output, Cause> {
+        match self.deadline {
+            Some(deadline) => {
+                timeout_at(deadline, work).await.map_err(|_| Cause::OverBudget(self.time_limit()))
+            }
+            None => Ok(work.await),
+        }
+    }
+
     /// When work has to stop, so that a slow last reply still fits.
-    pub fn last_call(&self, record: &Record) -> Option<Instant> {
+    pub fn last_call(&self) -> Option<Instant> {
         let (deadline, time) = self.deadline.zip(self.budget.time)?;
-        let slowest =
-            record.attempts.iter().map(|attempt| attempt.elapsed).max().unwrap_or_default();
-        deadline.checked_sub((slowest * 2).clamp(time / 5, time))
+        deadline.checked_sub((self.slowest_reply * 2).clamp(time / 5, time))
     }
 
     /// The limit that makes the next turn the last, if any does.
@@ -83,13 +97,11 @@ impl Meter {
             {
                 Some(format!("{tokens} tokens"))
             }
-            _ => {
-                self.last_call(record).filter(|&at| Instant::now() >= at).map(|_| self.time_limit())
-            }
+            _ => self.last_call().filter(|&at| Instant::now() >= at).map(|_| self.time_limit()),
         }
     }
 
-    pub fn time_limit(&self) -> String {
+    fn time_limit(&self) -> String {
         format!("{:?}", self.budget.time.unwrap_or_default())
     }
 }

@@ -2,6 +2,7 @@
 
 mod agent;
 mod budget;
+mod cited;
 mod error;
 #[cfg(feature = "hosted")]
 pub mod hosted;
@@ -13,6 +14,7 @@ mod tool;
 
 pub use agent::{Agent, AgentBuilder, Call};
 pub use budget::Budget;
+pub use cited::{CitedReport, Source};
 pub use error::{Error, ErrorKind};
 pub use model::Model;
 pub use record::{Attempt, Record, Reply};

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use output_core::{Allowance, Dialect, Format, FormatError, Issues, Lowered, Part, Placement};
+use output_core::{Allowance, Dialect, Format, Issues, Lowered, Part, Placement};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -18,8 +18,7 @@ pub struct Tool {
 }
 
 /// Lowers the tool's parameters to a dialect, and makes the function that takes them in that form.
-type Bind =
-    dyn Fn(Dialect, &mut Allowance) -> Result<(Lowered, Function), FormatError> + Send + Sync;
+type Bind = dyn Fn(Dialect, &mut Allowance) -> Result<(Lowered, Function), String> + Send + Sync;
 
 /// From the arguments' text to the running call.
 pub(crate) type Function =
@@ -45,7 +44,13 @@ impl Tool {
         let name = name.into();
         let format = Format::of::<A>().name(&name);
         let bind = move |dialect: Dialect, allowance: &mut Allowance| {
-            format.check()?;
+            format.check().map_err(|error| error.to_string())?;
+            if !format.async_refines().is_empty() {
+                return Err(format!(
+                    "the argument of `{}` has an async refine: do that check in the tool",
+                    format.tool_name()
+                ));
+            }
             let lowered = dialect.lower(format.schema(), Placement::Tool, allowance);
             let (format, function) = (format.for_wire(&lowered), function.clone());
             let function: Function = Arc::new(move |arguments| {

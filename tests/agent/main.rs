@@ -1,6 +1,8 @@
 //! The agent loop, on a scripted provider.
 
 mod answers;
+mod async_refines;
+mod budgets;
 mod failures;
 mod spans;
 mod terminals;

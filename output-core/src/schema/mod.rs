@@ -54,7 +54,7 @@ struct Definition {
 }
 
 impl Named {
-    fn identify(&self) -> Identity {
+    pub(crate) fn identify(&self) -> Identity {
         (self.identity.0(), self.identity.1)
     }
 }

@@ -3,6 +3,7 @@
 mod kinds;
 mod pattern;
 mod rules;
+mod walk;
 
 pub(crate) use kinds::Kinds;
 pub use pattern::Pattern;
@@ -90,6 +91,8 @@ pub struct Named {
     pub description: &'static str,
     /// `type_name::<Self>` and the line of the definition, which together tell types apart.
     pub identity: (fn() -> &'static str, u32),
+    /// It has an async refine, which runs only on a whole reply.
+    pub refines_async: bool,
     /// Its JSON form.
     pub shape: &'static Shape,
 }

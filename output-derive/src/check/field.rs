@@ -51,6 +51,10 @@ fn field(
     let default =
         options.default.map(|default| default.value.map_or(Fallback::Trait, Fallback::Expr));
     let name = serde.attrs.name().deserialize_name();
+    let refines = parse::refines(attrs, errors);
+    for keyword in refines.iter().filter_map(|refine| refine.asyncness) {
+        errors.push(error(keyword, "an async refine runs on a whole reply: put it on the type"));
+    }
     let flatten = serde.attrs.flatten();
     Field {
         member: serde.member.clone(),
@@ -66,7 +70,7 @@ fn field(
         foreign: options.schemars.is_some(),
         rules: options.rules,
         transform: transform(options.transform, false).or(transform(options.try_transform, true)),
-        refines: parse::refines(attrs, errors),
+        refines,
         // Only a field with a key or a position of its own can be missing.
         default: default
             .or_else(|| serde_default(container, serde))

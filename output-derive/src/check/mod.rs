@@ -26,6 +26,9 @@ pub fn container<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Container<'
         || input.ident.unraw().to_string(),
         |serde| serde.attrs.name().deserialize_name().value.clone(),
     );
+    let (async_refines, refines) = parse::refines(&input.attrs, errors)
+        .into_iter()
+        .partition(|refine| refine.asyncness.is_some());
     Container {
         ident: &input.ident,
         generics: &input.generics,
@@ -36,7 +39,8 @@ pub fn container<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Container<'
         name,
         bounds: serde.as_ref().map_or_else(Vec::new, serde_bounds),
         description: parse::description(&input.attrs, errors),
-        refines: parse::refines(&input.attrs, errors),
+        refines,
+        async_refines,
         capture: parse::capture(&input.attrs, errors),
         data: serde.map_or(Data::Invalid, |serde| data(&serde, errors)),
     }

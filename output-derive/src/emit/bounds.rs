@@ -17,6 +17,11 @@ pub fn with_bounds(container: &Container<'_>) -> Generics {
         Data::Converted { from, .. } => bounds.read(from),
         Data::Invalid => {}
     }
+    if !container.async_refines.is_empty() && !container.generics.params.is_empty() {
+        bounds
+            .predicates
+            .push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static));
+    }
     let mut generics = container.generics.clone();
     generics.make_where_clause().predicates.extend(bounds.predicates);
     generics

@@ -30,6 +30,16 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
             }
         }
     });
+    let async_refines = (!container.async_refines.is_empty()).then(|| {
+        let functions = container.async_refines.iter().map(|refine| &refine.function);
+        let refines = functions
+            .map(|function| quote_spanned!(at(function)=> __lib::AsyncRefine::new(#function)));
+        quote! {
+            fn async_refines() -> __lib::Vec<__lib::AsyncRefine<'static, Self>> {
+                __lib::vec![#(#refines),*]
+            }
+        }
+    });
     // Bounds that are consts get checked when the shape is evaluated. Do that in `cargo check` too.
     let evaluate = generics
         .params
@@ -47,6 +57,8 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
                 fn read(__reader: &mut __lib::Reader<'_>, _: &__lib::Rules) -> __lib::Option<Self> {
                     #read
                 }
+
+                #async_refines
             }
 
             #capture

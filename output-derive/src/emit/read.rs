@@ -105,7 +105,7 @@ fn refined(
     if refines.is_empty() {
         return read;
     }
-    let verdicts = refines.iter().map(|Refine { function, message }| {
+    let verdicts = refines.iter().map(|Refine { function, message, .. }| {
         let outcome = call(function, quote!(__value));
         match message {
             Some(message) => {

@@ -11,6 +11,7 @@ use crate::model::{Body, Container, Data, Enum, Field, Form, Layout, Variant};
 
 pub fn container(container: &Container<'_>) -> TokenStream {
     let Container { name, tool, .. } = container;
+    let refines_async = !container.async_refines.is_empty();
     let description =
         container.description.as_ref().map_or_else(|| quote!(""), |text| quote!(#text));
     let shape = match &container.data {
@@ -27,6 +28,7 @@ pub fn container(container: &Container<'_>) -> TokenStream {
             name: #name,
             tool: #tool,
             description: #description,
+            refines_async: #refines_async,
             identity: (__lib::type_name::<Self>, ::core::line!()),
             shape: &#shape,
         })

@@ -12,6 +12,7 @@ pub struct Refine {
     pub function: Expr,
     /// Given for a function that returns `bool`.
     pub message: Option<Expr>,
+    pub asyncness: Option<Token![async]>,
 }
 
 fn named<'a>(attrs: &'a [Attribute], name: &'a str) -> impl Iterator<Item = &'a Attribute> {
@@ -62,6 +63,11 @@ pub fn capture(attrs: &[Attribute], errors: &mut Errors) -> Option<Expr> {
 
 pub fn refines(attrs: &[Attribute], errors: &mut Errors) -> Vec<Refine> {
     let arguments = |input: ParseStream<'_>| {
+        // An async closure keeps its keyword.
+        let asyncness = input.fork().parse::<Option<Token![async]>>()?;
+        if asyncness.is_some() && !input.peek2(Token![|]) && !input.peek2(Token![move]) {
+            input.parse::<Token![async]>()?;
+        }
         let function = input.parse()?;
         let mut text = None;
         if input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
@@ -70,12 +76,16 @@ pub fn refines(attrs: &[Attribute], errors: &mut Errors) -> Vec<Refine> {
             text = Some(input.parse()?);
             input.parse::<Option<Token![,]>>()?;
         }
-        Ok((function, text))
+        Ok((asyncness, function, text))
     };
     let refine = |attr: &Attribute| {
         let usage = r#"write this as `#[refine(f)]`, or `#[refine(f, message = "...")]` if `f` returns `bool`"#;
-        let (function, text) = attr.parse_args_with(arguments).map_err(|_| error(attr, usage))?;
-        Ok(Refine { function: unquoted(function)?, message: text })
+        let (asyncness, function, text) =
+            attr.parse_args_with(arguments).map_err(|_| error(attr, usage))?;
+        if let (Some(_), Some(text)) = (asyncness, &text) {
+            return Err(error(text, "an async refine takes no `message`: return `Result<(), E>`"));
+        }
+        Ok(Refine { function: unquoted(function)?, message: text, asyncness })
     };
     named(attrs, "refine").filter_map(|attr| errors.handle(refine(attr))).collect()
 }

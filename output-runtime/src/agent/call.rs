@@ -4,7 +4,7 @@ use std::task::{Context, Poll};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use output_core::{Issues, Kind, Plain, Verdict};
+use output_core::{AsyncCheck, AsyncRefine, Issues, Kind, Plain, Verdict};
 
 use super::{Agent, run};
 use crate::error::Cause;
@@ -25,18 +25,31 @@ pub(super) enum Caller<'a, T, K: Kind> {
     Keeping(&'a mut Agent<T, K>),
 }
 
-pub(super) type Refine<'a, T> = Box<dyn Fn(&T) -> Issues + Send + Sync + 'a>;
+type Refine<'a, T> = Box<dyn Fn(&T) -> Issues + Send + Sync + 'a>;
 
 pub(super) struct Question<'a, T> {
     pub input: UserTurn,
     pub key: Option<String>,
+    pub checks: Checks<'a, T>,
+}
+
+/// The refines of one call.
+pub(super) struct Checks<'a, T> {
     pub refines: Vec<Refine<'a, T>>,
+    pub async_refines: Vec<AsyncRefine<'a, T>>,
 }
 
 impl<'a, T, K: Kind> Call<'a, T, K> {
     pub(super) fn new(caller: Caller<'a, T, K>, input: UserTurn) -> Self {
         Self {
-            unsent: Some((caller, Question { input, key: None, refines: Vec::new() })),
+            unsent: Some((
+                caller,
+                Question {
+                    input,
+                    key: None,
+                    checks: Checks { refines: Vec::new(), async_refines: Vec::new() },
+                },
+            )),
             running: None,
         }
     }
@@ -54,8 +67,18 @@ impl<'a, T, K: Kind> Call<'a, T, K> {
     /// Adds a check for this call alone. The schema stays the same, so the cached prefix holds.
     pub fn refine<V: Verdict>(self, refine: impl Fn(&T) -> V + Send + Sync + 'a) -> Self {
         self.with(|question| {
-            question.refines.push(Box::new(move |value| refine(value).into_issues()))
+            question.checks.refines.push(Box::new(move |value| refine(value).into_issues()))
         })
+    }
+
+    /// Adds an async check for this call alone, which sees what the model saw:
+    /// `async |value: &T, transcript: &Transcript| ...`. It runs after every other check has passed.
+    pub fn refine_async<F>(self, refine: F) -> Self
+    where
+        T: Send + Sync + 'static,
+        F: for<'v> AsyncCheck<'v, T> + Clone + Send + Sync + 'a,
+    {
+        self.with(|question| question.checks.async_refines.push(AsyncRefine::new(refine)))
     }
 
     /// A call that has begun can't take an option, so it fails rather than skip a check.

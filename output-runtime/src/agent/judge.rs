@@ -1,10 +1,15 @@
 //! Decides whether an attempt ends the call.
 
-use output_core::{Issues, Kind};
+use std::sync::Arc;
 
-use super::call::Refine;
-use super::{Agent, Ending};
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use output_core::{AsyncRefine, Issues, Kind, Origin, Spelling, Transcript};
+
+use super::call::Checks;
+use super::{Agent, Config, Ending};
 use crate::Attempt;
+use crate::provider::{Message, ToolResult};
 
 /// An attempt that passed every check.
 pub(super) struct Accepted<R> {
@@ -15,32 +20,123 @@ pub(super) struct Accepted<R> {
 
 impl<T, K: Kind> Agent<T, K> {
     /// `Ok(None)` is an attempt that only called ordinary tools, whose results it already holds.
-    pub(super) fn judge(
+    pub(super) async fn judge(
         &self,
         attempt: &mut Attempt,
         terminal: Option<&str>,
-        refines: &[Refine<'_, T>],
+        checks: &Checks<'_, T>,
+        transcript: impl Fn() -> Transcript,
     ) -> Result<Option<Accepted<K::Result<T>>>, Issues> {
         let Some(text) = final_text(attempt, terminal)?.map(str::to_owned) else { return Ok(None) };
-        let refine =
-            |value: &T| refines.iter().flat_map(|refine| refine(value)).collect::<Issues>();
-        let in_prose = attempt.calls.is_empty() && matches!(self.ending, Ending::Terminal(_));
-        let data = match (&self.ending, self.free_text) {
-            (_, Some(keep)) if in_prose => keep(text.clone()),
-            _ if in_prose => return Err("the turn ended in prose, which is not the result".into()),
-            (Ending::Prose(value, result), _) => {
-                let value = value(text.clone());
-                refine(&value).into_result()?;
-                result(value)
-            }
-            (Ending::Answer(format) | Ending::Terminal(format), _) => {
-                let reading = format.read(&text, &refine);
-                attempt.repairs = reading.repairs;
-                format.result(reading.value?)
+        if attempt.calls.is_empty() && matches!(self.ending, Ending::Terminal(_)) {
+            let keep = self.free_text.ok_or("the turn ended in prose, which is not the result")?;
+            return Ok(Some(Accepted { data: keep(text.clone()), text, free_text: true }));
+        }
+        let (own, mut spelling) = (self.ending.async_refines(), None);
+        let mut refines = own.iter().chain(&checks.async_refines);
+        let value = match refines.next() {
+            None => self.ending.read(&text, checks, attempt, &mut spelling)?,
+            Some(first) => {
+                let shown = Arc::new(transcript());
+                // Chained, so that this future never holds the value and a `T` need not be `Send`.
+                let started = first
+                    .run(self.ending.read(&text, checks, attempt, &mut spelling)?, shown.clone());
+                let (value, issues) =
+                    refines.fold(started, |before, next| then(before, next, shown.clone())).await;
+                spelling
+                    .iter()
+                    .fold(issues, |issues, spelling| spelling.of(issues))
+                    .into_result()?;
+                value
             }
         };
-        Ok(Some(Accepted { data, text, free_text: in_prose }))
+        let data = match &self.ending {
+            Ending::Prose(_, result) => result(value),
+            Ending::Answer(format) | Ending::Terminal(format) => format.result(value),
+        };
+        Ok(Some(Accepted { data, text, free_text: false }))
     }
+}
+
+impl<T, K: Kind> Ending<T, K> {
+    fn async_refines(&self) -> &[AsyncRefine<'_, T>] {
+        match self {
+            Self::Prose(..) => &[],
+            Self::Answer(format) | Self::Terminal(format) => format.async_refines(),
+        }
+    }
+
+    fn read(
+        &self,
+        text: &str,
+        checks: &Checks<'_, T>,
+        attempt: &mut Attempt,
+        spelling: &mut Option<Spelling>,
+    ) -> Result<T, Issues> {
+        let refine =
+            |value: &T| checks.refines.iter().flat_map(|refine| refine(value)).collect::<Issues>();
+        match self {
+            Self::Prose(wrap, _) => {
+                let value = wrap(text.into());
+                refine(&value).into_result().map(|()| value)
+            }
+            Self::Answer(format) | Self::Terminal(format) => {
+                let reading = format.read(text, &refine);
+                (attempt.repairs, *spelling) = (reading.repairs, Some(reading.spelling));
+                reading.value
+            }
+        }
+    }
+}
+
+type Refining<'a, T> = BoxFuture<'a, (T, Issues)>;
+
+fn then<'a, T>(
+    before: Refining<'a, T>,
+    next: &'a AsyncRefine<'_, T>,
+    shown: Arc<Transcript>,
+) -> Refining<'a, T> {
+    let both = before.then(move |(value, earlier)| {
+        next.run(value, shown)
+            .map(|(value, later)| (value, earlier.into_iter().chain(later).collect()))
+    });
+    both.boxed()
+}
+
+/// What the model had been shown after this call's `earlier` attempts.
+pub(super) fn transcript(
+    config: &Config,
+    history: &[Message],
+    input: &str,
+    earlier: &[Attempt],
+) -> Transcript {
+    fn of_result(result: &ToolResult) -> (Origin, &str) {
+        let origin = if result.failed { Origin::FailedTool } else { Origin::Tool };
+        (origin(result.name.clone()), &result.content)
+    }
+    let prompts =
+        [&config.system].into_iter().chain(config.tools.iter().map(|tool| &tool.description));
+    let mut texts: Vec<_> = prompts.map(|text| (Origin::System, text.as_str())).collect();
+    for message in history {
+        match message {
+            Message::User(turn) => texts.push((Origin::Input, &turn.text)),
+            Message::Assistant(turn) if turn.calls.is_empty() => {
+                texts.push((Origin::Reply, &turn.text))
+            }
+            Message::Assistant(_) => {}
+            Message::Results(results) => texts.extend(results.iter().map(of_result)),
+        }
+    }
+    texts.push((Origin::Input, input));
+    let is_correction = |attempt: &Attempt, result: &ToolResult| {
+        attempt.correction.as_ref() == Some(&result.content)
+    };
+    for attempt in earlier {
+        texts.extend(
+            attempt.results.iter().filter(|result| !is_correction(attempt, result)).map(of_result),
+        );
+    }
+    texts.into_iter().filter(|(_, text)| !text.is_empty()).collect()
 }
 
 /// What the attempt offers as its result, if it offers any.

@@ -4,8 +4,8 @@ use futures_util::future::join_all;
 use output_core::Kind;
 use tracing::{Instrument, Span};
 
-use super::call::{Question, Refine};
-use super::judge::Accepted;
+use super::call::{Checks, Question};
+use super::judge::{Accepted, transcript};
 use super::receive::receive;
 use super::{Agent, Config, Ending, Prefix, prompts, spans, toolbox};
 use crate::budget::Meter;
@@ -20,7 +20,7 @@ pub(super) async fn run<T, K: Kind>(
     agent: &Agent<T, K>,
     question: Question<'_, T>,
 ) -> Result<Reply<K::Result<T>>, Error> {
-    let Question { input, key, refines } = question;
+    let Question { input, key, checks } = question;
     let (config, span) = (&*agent.config, spans::call(&agent.config, key.as_deref()));
     let prefix = ready(config, &agent.prefix)
         .map_err(|mistake| Error::new(Cause::Setup(mistake.into()), None))?;
@@ -41,7 +41,7 @@ pub(super) async fn run<T, K: Kind>(
             attempts: Vec::new(),
         },
     };
-    match run.converse(agent, &refines).instrument(span.clone()).await {
+    match run.converse(agent, &checks).instrument(span.clone()).await {
         Ok(Accepted { data, text, free_text }) => {
             Ok(Reply { data, text, free_text, record: run.record, after: agent.version })
         }
@@ -78,15 +78,20 @@ impl Run<'_> {
     async fn converse<T, K: Kind>(
         &mut self,
         agent: &Agent<T, K>,
-        refines: &[Refine<'_, T>],
+        checks: &Checks<'_, T>,
     ) -> Result<Accepted<K::Result<T>>, Cause> {
         let terminal = self.prefix.terminal.as_deref();
         let mut retries = self.config.retries;
         loop {
             let spent = self.meter.nearly_spent(&self.record);
             let attempt = self.attempt(spent.is_some()).await?;
+            let Record { attempts, input, .. } = &mut self.record;
+            attempts.push(attempt);
+            let [earlier @ .., attempt] = attempts.as_mut_slice() else { continue };
+            let transcript = || transcript(self.config, self.history, &input.text, earlier);
             if attempt.issues.is_empty() {
-                match agent.judge(attempt, terminal, refines) {
+                match self.meter.in_time(agent.judge(attempt, terminal, checks, transcript)).await?
+                {
                     Ok(Some(accepted)) => {
                         answer_terminal(attempt, terminal, Ok(prompts::ACCEPTED.into()));
                         return Ok(accepted);
@@ -109,36 +114,42 @@ impl Run<'_> {
     }
 
     /// Gets one reply, and runs the ordinary tools that it calls.
-    async fn attempt(&mut self, last_turn: bool) -> Result<&mut Attempt, Cause> {
+    async fn attempt(&mut self, last_turn: bool) -> Result<Attempt, Cause> {
         let told = last_turn && !self.prefix.toolbox.is_empty();
         if told {
             self.announce_last_turn();
         }
-        let reply = self.request(last_turn).await?;
-        self.record.attempts.push(Attempt { last_turn: told, ..reply });
-        let tools_end = self.meter.last_call(&self.record);
-        let newest = self.record.attempts.len() - 1;
-        let attempt = &mut self.record.attempts[newest];
-        match &attempt.stop {
-            Stop::Done => {}
-            Stop::CutOff(limit) => return Err(Cause::CutOff(limit.clone())),
-            Stop::Refused(reason) => return Err(Cause::Refused(reason.clone())),
+        let attempt = Attempt { last_turn: told, ..self.request(last_turn).await? };
+        self.meter.replied(attempt.elapsed);
+        let failure = match &attempt.stop {
+            Stop::Done => return Ok(self.run_tools(attempt, last_turn).await),
             Stop::Malformed(reason) => {
-                (attempt.issues, attempt.calls, attempt.native) =
-                    (reason.as_str().into(), Vec::new(), None)
+                return Ok(Attempt {
+                    issues: reason.as_str().into(),
+                    calls: Vec::new(),
+                    native: None,
+                    ..attempt
+                });
             }
-        }
+            Stop::CutOff(limit) => Cause::CutOff(limit.clone()),
+            Stop::Refused(reason) => Cause::Refused(reason.clone()),
+        };
+        self.record.attempts.push(attempt);
+        Err(failure)
+    }
+
+    async fn run_tools(&self, mut attempt: Attempt, last_turn: bool) -> Attempt {
         let Prefix { terminal, toolbox, tools, .. } = self.prefix;
         let (endings, work): (Vec<_>, Vec<_>) =
             attempt.calls.iter().partition(|call| Some(&call.name) == terminal.as_ref());
         // On the last turn no result would be read, so a tool runs only beside a terminal.
         if !work.is_empty() && (!last_turn || !endings.is_empty()) {
             let offered = prompts::offered(tools);
-            let end = if last_turn { self.meter.deadline } else { tools_end };
+            let end = if last_turn { self.meter.deadline } else { self.meter.last_call() };
             attempt.results =
                 join_all(work.into_iter().map(|call| toolbox.run(call, &offered, end))).await;
         }
-        Ok(attempt)
+        attempt
     }
 
     async fn request(&self, last_turn: bool) -> Result<Attempt, Cause> {
@@ -157,12 +168,7 @@ impl Run<'_> {
         let span = spans::chat(config, &request);
         let reply =
             receive(&*config.model.provider, request, prefix.limits).instrument(span.clone());
-        let reply = match self.meter.deadline {
-            Some(deadline) => tokio::time::timeout_at(deadline, reply)
-                .await
-                .map_err(|_| Cause::OverBudget(self.meter.time_limit()))?,
-            None => reply.await,
-        };
+        let reply = self.meter.in_time(reply).await?;
         match &reply {
             Ok(attempt) => spans::replied(&span, config, attempt),
             Err(error) => spans::failed(&span, format_args!("{:?}", error.fault)),

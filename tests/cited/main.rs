@@ -1,0 +1,16 @@
+//! `CitedReport`: its weave, and its refusal of URLs that the agent never saw.
+
+mod properties;
+mod seen;
+mod weave;
+
+use serde_json::{Value, json};
+use typed_output::{CitedReport, Output};
+
+fn report(result: &str, sources: &[(&str, &str)]) -> Value {
+    json!({ "result": result, "sources": Vec::from_iter(sources.iter().map(|(title, url)| json!({ "title": title, "url": url }))) })
+}
+
+fn woven(result: &str, sources: &[(&str, &str)]) -> String {
+    CitedReport::parse(&report(result, sources).to_string()).unwrap().capture()
+}

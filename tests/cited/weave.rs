@@ -1,0 +1,97 @@
+use serde_json::{Value, json};
+use typed_output::{CitedReport, Output};
+
+use crate::woven;
+
+const TIDES: (&str, &str) = ("Tides", "https://ex.org/a");
+const LIST: &str = "\n\nSources:\n- [Tides](https://ex.org/a)";
+
+#[test]
+fn the_reference_cases() {
+    let cases: Vec<Value> = serde_json::from_str(include_str!("weave.json")).unwrap();
+    assert_eq!(cases.len(), 18);
+    for case in cases {
+        let report = json!({ "result": case["result"], "sources": case["sources"] });
+        assert_eq!(
+            CitedReport::parse(&report.to_string()).unwrap().capture(),
+            case["woven"],
+            "{}",
+            case["name"]
+        );
+    }
+}
+
+#[test]
+fn all_but_prose_stays_untouched() {
+    let texts = [
+        "```\nhttps://ex.org/a\n```",
+        "    https://ex.org/a",
+        "![https://ex.org/a](https://ex.org/a)",
+        "[see https://ex.org/a](https://ex.org/b)",
+        "[table][1]\n\n[1]: https://ex.org/a",
+        "<div>\nhttps://ex.org/a\n</div>",
+        r#"See <a href="https://ex.org/a">https://ex.org/a</a>"#,
+        "https://ex.org/a/__init__.py and arc.net/https://ex.org/a",
+    ];
+    for text in texts {
+        assert_eq!(woven(text, &[TIDES]), format!("{text}{LIST}"));
+    }
+}
+
+#[test]
+fn a_link_leaves_its_surroundings_as_they_read() {
+    let cases = [
+        ("**URL** and _URL_", "**LINK** and _LINK_"),
+        ("Wow!URL", "Wow\\!LINK"),
+        ("a\\URL", "a\\\\LINK"),
+        ("| a |\n|---|\n|URL|", "| a |\n|---|\n|LINK|"),
+        ("见URL。好", "见LINK。好"),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(
+            woven(&text.replace("URL", TIDES.1), &[TIDES]),
+            expected.replace("LINK", "[Tides](https://ex.org/a)") + LIST
+        );
+    }
+}
+
+#[test]
+fn awkward_urls_match_whole() {
+    for url in [
+        "https://ex.org/Fresnel_(lens)",
+        "https://ex.org/__init__.py",
+        "https://ex.org/Jr.",
+        "https://ex.org/1914–18",
+    ] {
+        assert!(
+            woven(&format!("At {url} now"), &[("T", url)]).starts_with("At [T](https://ex.org/"),
+            "{url}"
+        );
+    }
+    assert!(
+        woven("https://ex.org/?a=1&amp;b=2", &[("T", "https://ex.org/?a=1&b=2")])
+            .starts_with("[T](https://ex.org/?a=1&b=2)")
+    );
+}
+
+#[test]
+fn only_the_web_is_linked() {
+    assert_eq!(
+        woven("Run javascript:alert(1)", &[("Click", "javascript:alert(1)")]),
+        "Run javascript:alert(1)\n\nSources:\n- Click (javascript\\:alert\\(1\\))"
+    );
+}
+
+#[test]
+fn the_list_is_not_swallowed_or_doubled() {
+    assert_eq!(woven("````\ncode", &[TIDES]), format!("````\ncode\n````{LIST}"));
+    assert_eq!(woven("<!-- note", &[TIDES]), format!("<!-- note\n-->{LIST}"));
+    assert_eq!(
+        woven("High.\n\nSources:\n\n* https://ex.org/a\n", &[TIDES]),
+        format!("High.{LIST}")
+    );
+    assert_eq!(
+        woven("High.\n\nSources:\n- my notes", &[TIDES]),
+        format!("High.\n\nSources:\n- my notes{LIST}")
+    );
+}
