@@ -211,7 +211,8 @@ impl<'a> IntoIterator for &'a Issues {
     message = "a refine can't return `{Self}`",
     label = "this refine",
     note = "return `Result<(), E>`, where `E` is a `String`, a `&str`, an `Issue` or `Issues`",
-    note = "a refine that returns `bool` needs its message: `#[refine(f, message = \"...\")]`"
+    note = "a refine that returns `bool` needs its message: `#[refine(f, message = \"...\")]`",
+    note = "an `async fn` goes on the type, with its keyword: `#[refine(async f)]`"
 )]
 pub trait Verdict {
     /// The issues, of which a failure has at least one.

@@ -68,6 +68,33 @@ impl Test for bool {
     }
 }
 
+/// With two impls to choose from, rustc gives this message and not its own about `FnOnce`.
+#[diagnostic::on_unimplemented(
+    message = "this is not an async refine of `{T}`",
+    label = "write it as `async fn f(value: &{T}, transcript: &Transcript) -> Result<(), E>`",
+    note = "`E` is a `String`, a `&str`, an `Issue` or `Issues`, and the future must be `Send`"
+)]
+pub trait IntoAsyncRefine<T, Choice> {
+    fn erased(self) -> AsyncRefine<'static, T>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Send + Sync + 'static, F> IntoAsyncRefine<T, Plain> for F
+where
+    F: for<'a> crate::AsyncCheck<'a, T> + Clone + Send + Sync + 'static,
+{
+    fn erased(self) -> AsyncRefine<'static, T> {
+        AsyncRefine::new(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, F: Into<AsyncRefine<'static, T>>> IntoAsyncRefine<T, ()> for F {
+    fn erased(self) -> AsyncRefine<'static, T> {
+        self.into()
+    }
+}
+
 #[diagnostic::on_unimplemented(
     message = "a capture must return `String`, not `{Self}`",
     label = "make this a `fn(Self) -> String`"

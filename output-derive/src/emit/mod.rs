@@ -33,7 +33,7 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
     let async_refines = (!container.async_refines.is_empty()).then(|| {
         let functions = container.async_refines.iter().map(|refine| &refine.function);
         let refines = functions
-            .map(|function| quote_spanned!(at(function)=> __lib::AsyncRefine::new(#function)));
+            .map(|function| quote_spanned!(at(function)=> __lib::IntoAsyncRefine::<Self, _>::erased(#function)));
         quote! {
             fn async_refines() -> __lib::Vec<__lib::AsyncRefine<'static, Self>> {
                 __lib::vec![#(#refines),*]
