@@ -6,14 +6,16 @@ use crate::report;
 
 /// The paths that are refused when an agent fetches two pages, of which one fails, and then reports.
 async fn refused(result: &str, sources: &[(&str, &str)]) -> Vec<String> {
-    let fetch = Tool::new("fetch", "Try https://ex.org/help", async |url: String| {
-        match url.as_str() {
+    let fetch = Tool::new(
+        "fetch",
+        "Try https://ex.org/help, https://www.ex.org/port or pilot@ex.org",
+        async |url: String| match url.as_str() {
             "https://ex.org/gone" => Err(format!("no page at {url}")),
             _ => Ok(
                 json!({ "text": "See:\nhttps://ex.org/tides.\n[More](https://ex.org/moon#phases), or wiki:Tides" }),
             ),
-        }
-    });
+        },
+    );
     let fetches = Step::call("fetch", json!({ "value": "https://ex.org/guess" }))
         .and_call("fetch", json!({ "value": "https://ex.org/gone" }));
     let ending = Step::call("cited_report", report(result, sources));
@@ -78,6 +80,43 @@ async fn so_is_any_link_that_a_reader_could_follow() {
         );
     }
     assert_eq!(refused("Run `curl https://ex.org/invented`.", &[]).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn so_is_a_link_without_a_web_scheme() {
+    for text in [
+        "See www.invented.org/a.",
+        "[a](../invented.md)",
+        "[a](mailto:nobody@ex.org)",
+        "HTTPS://EX.ORG/INVENTED",
+        "<a href=\"/invented\">a</a>",
+        "<a HREF = 'javascript:alert(1)'>a</a>",
+        "<div><img\nsrc=\n//invented.org/a.png></div>",
+        "<a href=\"https&#58;//invented.org\">a</a>",
+    ] {
+        assert_eq!(refused(text, &[]).await, ["result"], "{text}");
+    }
+}
+
+#[tokio::test]
+async fn markup_in_a_url_does_not_make_it_a_seen_one() {
+    for url in ["https://ex.org/home`/invented`", "https://ex.org/*home*", "https://ex.org/<b>home"]
+    {
+        assert_eq!(refused("High.", &[("Fake", url)]).await, ["sources[0].url"], "{url}");
+    }
+    assert_eq!(refused("See https://ex.org/*h*ome", &[]).await, ["result"]);
+}
+
+#[tokio::test]
+async fn a_seen_url_is_accepted_as_models_write_it() {
+    for text in [
+        "See https://ex.org/tides—twice a day.",
+        "见https://ex.org/tides。好",
+        "See www.ex.org/port, main.rs or [write](mailto:pilot@ex.org).",
+        "<a href='https://ex.org/home'>Home</a>, <a href=\"#end\">end</a>",
+    ] {
+        assert_eq!(refused(text, &[("Tides", "https://ex.org/tides")]).await, [""; 0], "{text}");
+    }
 }
 
 #[tokio::test]

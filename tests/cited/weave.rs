@@ -45,6 +45,9 @@ fn a_link_leaves_its_surroundings_as_they_read() {
         ("Wow!URL", "Wow\\!LINK"),
         ("a\\URL", "a\\\\LINK"),
         ("| a |\n|---|\n|URL|", "| a |\n|---|\n|LINK|"),
+        ("One URL\r\ntwo URL\r\n\r\nEnd", "One LINK\r\ntwo LINK\r\n\r\nEnd"),
+        ("1. a\n   - URL\n     - b URL", "1. a\n   - LINK\n     - b LINK"),
+        ("High.[^1]\n\n[^1]: URL", "High.[^1]\n\n[^1]: LINK"),
         ("见URL。好", "见LINK。好"),
     ];
     for (text, expected) in cases {
@@ -94,4 +97,22 @@ fn the_list_is_not_swallowed_or_doubled() {
         woven("High.\n\nSources:\n- my notes", &[TIDES]),
         format!("High.\n\nSources:\n- my notes{LIST}")
     );
+}
+
+#[test]
+fn a_models_own_list_gives_way_unless_it_says_more() {
+    for heading in ["## Sources", "**Sources:**", "**Sources**:", "### References"] {
+        let text = format!("High.\r\n\r\n{heading}\r\n- https://ex.org/a\r\n");
+        assert_eq!(woven(&text, &[TIDES]), format!("High.{LIST}"), "{heading}");
+    }
+    assert_eq!(woven("High.\n\nSources:\nSources:\nSources:", &[TIDES]), format!("High.{LIST}"));
+    for text in ["High [1].\n\n## Sources\n1. [Tides](https://ex.org/a)", "Rivers have\nsources"] {
+        assert_eq!(woven(text, &[TIDES]), format!("{text}{LIST}"));
+    }
+}
+
+#[test]
+fn an_escaped_url_matches_its_source() {
+    let text = woven(r"https://ex.org/a\_b", &[("T", "https://ex.org/a_b")]);
+    assert!(text.starts_with("[T](https://ex.org/a_b)"), "{text}");
 }

@@ -23,8 +23,16 @@ pub fn find_urls(text: &str) -> impl Iterator<Item = Range<usize>> {
     finder.links(text).map(|link| link.start()..link.end())
 }
 
-/// The places of the URLs in prose: outside code, links, images, HTML and definitions.
+/// The places of the URLs in prose.
 pub fn bare_urls(text: &str) -> Vec<Range<usize>> {
+    let urls_in = |run: Range<usize>| {
+        find_urls(&text[run.clone()]).map(move |url| run.start + url.start..run.start + url.end)
+    };
+    prose(text).into_iter().flat_map(urls_in).collect()
+}
+
+/// The runs of text outside code, links, images, HTML and definitions.
+fn prose(text: &str) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     let (mut nesting, mut in_element) = (0_usize, false);
     for (event, range) in parser(text).into_offset_iter() {
@@ -53,10 +61,7 @@ pub fn bare_urls(text: &str) -> Vec<Range<usize>> {
             _ => {}
         }
     }
-    let urls_in = |run: Range<usize>| {
-        find_urls(&text[run.clone()]).map(move |url| run.start + url.start..run.start + url.end)
-    };
-    runs.into_iter().flat_map(urls_in).collect()
+    runs
 }
 
 /// `None` for a tag that neither opens nor closes such an element.
@@ -69,33 +74,71 @@ fn opens_link_or_code(tag: &str) -> Option<bool> {
         .then(|| !tag.starts_with("</"))
 }
 
-/// A bare URL without its Markdown escapes and entities.
+/// A bare URL without its Markdown escapes and entities. What looks like other markup stays.
 pub fn unescaped(url: &str) -> String {
-    parser(url)
-        .filter_map(
-            |event| if let Event::Text(text) = event { Some(text.into_string()) } else { None },
-        )
-        .collect()
+    let (mut plain, mut copied) = (String::new(), 0);
+    for (event, range) in parser(url).into_offset_iter() {
+        if let (Event::Text(text), Some(gap)) = (event, url.get(copied..range.start)) {
+            plain.extend([gap.strip_suffix('\\').unwrap_or(gap), &text]);
+            copied = range.end;
+        }
+    }
+    plain + &url[copied..]
 }
 
 /// Every URL that a reader could follow, once each.
 pub fn link_targets(text: &str) -> Vec<String> {
-    let mut targets: Vec<String> =
-        bare_urls(text).into_iter().map(|url| text[url].to_owned()).collect();
+    let (mut targets, mut html) = (Vec::new(), String::new());
+    for run in prose(text).into_iter().map(|run| &text[run]) {
+        let hosts = run.split_whitespace().filter_map(www_link);
+        targets.extend(find_urls(run).map(|url| &run[url]).chain(hosts).map(unescaped));
+    }
     for event in parser(text) {
         match event {
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                 targets.push(dest_url.into_string())
             }
-            Event::Html(html) | Event::InlineHtml(html) => {
-                targets.extend(find_urls(&html).map(|url| html[url].to_owned()))
-            }
+            Event::Html(part) | Event::InlineHtml(part) => html.push_str(&part),
             _ => {}
         }
     }
+    let in_html = find_urls(&html).map(|url| &html[url]).chain(link_attributes(&html));
+    targets.extend(in_html.map(unescaped));
     let mut listed = HashSet::new();
     targets.retain(|target| listed.insert(target.clone()));
     targets
+}
+
+/// GitHub's Markdown links these too.
+fn www_link(word: &str) -> Option<&str> {
+    let mut starts = word.match_indices(['(', '*', '_', '~']).map(|(mark, _)| &word[mark + 1..]);
+    let host = if is_www(word) { word } else { starts.find(|rest| is_www(rest))? };
+    let scheme = "http://";
+    let url = find_urls(&format!("{scheme}{host}")).next().filter(|url| url.start == 0)?;
+    host.get(..url.end - scheme.len()).filter(|host| is_www(host))
+}
+
+pub fn is_www(url: &str) -> bool {
+    url.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("www."))
+}
+
+/// The values of `href`, `src` and `action`, which need no scheme to lead somewhere.
+fn link_attributes(mut html: &str) -> Vec<&str> {
+    let mut values = Vec::new();
+    while let Some((before, after)) = html.split_once('=') {
+        html = after.trim_start();
+        let name = before.trim_end().to_ascii_lowercase();
+        if ["href", "src", "action"].iter().any(|known| name.ends_with(known)) {
+            let split = match html.chars().next() {
+                Some(quote @ ('"' | '\'')) => html[1..].split_once(quote),
+                _ => html.split_once(|c: char| c.is_ascii_whitespace() || c == '>'),
+            };
+            let (value, rest) = split.unwrap_or((html, ""));
+            values.push(value.trim());
+            html = rest;
+        }
+    }
+    values
 }
 
 /// What closes the code fence or HTML block that would swallow anything added to `text`.

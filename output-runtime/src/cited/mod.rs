@@ -5,12 +5,12 @@ mod markdown;
 mod seen;
 mod weave;
 
+use std::collections::HashSet;
+
 use output_core::{Issue, Issues, Transcript};
 use output_derive::Output;
 
-use seen::Seen;
-
-/// A correction needs no more than this, and each unseen URL costs a search.
+/// A correction needs no more than this.
 const MAX_ISSUES: usize = 50;
 
 /// A terminal for research agents. Its result is the report in Markdown, with each source's bare
@@ -46,16 +46,18 @@ pub struct Source {
 }
 
 async fn urls_were_seen(report: &CitedReport, transcript: &Transcript) -> Result<(), Issues> {
-    let seen = Seen::new(transcript);
-    let sources =
-        report.sources.iter().enumerate().filter(|(_, source)| !seen.contains(source.url.trim()));
-    let sources =
-        sources.map(|(index, source)| unseen(&source.url).at("sources").at(index).at("url"));
-    let links = markdown::link_targets(&report.result);
-    let links = links
-        .iter()
-        .filter(|url| !url.starts_with('#') && !seen.contains(url))
-        .map(|url| unseen(url).at("result"));
+    let sources = report.sources.iter().map(|source| source.url.trim());
+    // The woven text is what a reader gets. Its links to sources are checked as sources.
+    let listed: HashSet<&str> = sources.clone().collect();
+    let mut links = markdown::link_targets(&weave::weave(&report.result, &report.sources));
+    links.retain(|url| !url.starts_with('#') && !listed.contains(url.as_str()));
+    let links = links.iter().map(String::as_str);
+    let seen = seen::among(sources.clone().chain(links.clone()), transcript)
+        .map_err(|_| "the report's URLs are too long to check")?;
+
+    let sources = sources.enumerate().filter(|(_, url)| !seen.contains(url));
+    let sources = sources.map(|(index, url)| unseen(url).at("sources").at(index).at("url"));
+    let links = links.filter(|url| !seen.contains(url)).map(|url| unseen(url).at("result"));
     sources.chain(links).take(MAX_ISSUES).collect::<Issues>().into_result()
 }
 

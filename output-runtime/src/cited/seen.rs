@@ -1,47 +1,53 @@
 //! Which URLs an agent was shown.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError};
 use output_core::{Origin, Transcript};
 
 use super::markdown;
 
-pub struct Seen<'a> {
-    texts: Vec<&'a str>,
-    urls: HashSet<&'a str>,
+/// Those of `urls` that stand whole in the transcript.
+pub fn among<'u>(
+    urls: impl Iterator<Item = &'u str>,
+    transcript: &Transcript,
+) -> Result<HashSet<&'u str>, BuildError> {
+    // "No page at URL" is no proof of a page.
+    let shown = transcript.iter().filter(|(origin, _)| !matches!(origin, Origin::FailedTool(_)));
+    let texts = shown.map(|(_, text)| text);
+    let found = texts.clone().flat_map(|text| markdown::find_urls(text).map(|url| &text[url]));
+    let found: HashSet<&str> = found.flat_map(|url| [url, without_scheme(url)]).collect();
+    let (mut seen, rest): (HashSet<_>, HashSet<_>) = urls.partition(|url| found.contains(url));
+
+    // A URL finder misses `wiki:Tides`, a path, or a URL after a line break in a JSON string.
+    let rest = Vec::from_iter(
+        rest.into_iter().filter(|url| without_scheme(url).contains([':', '/', '.'])),
+    );
+    // The default, a DFA, takes quadratic time to build for a long URL that repeats itself.
+    let search = AhoCorasick::builder()
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .build(rest.iter().map(|url| url.strip_prefix("mailto:").unwrap_or(url)))?;
+    for text in texts {
+        let hits = search.find_overlapping_iter(text).filter(|hit| stands_whole(text, hit.range()));
+        seen.extend(hits.map(|hit| rest[hit.pattern()]));
+    }
+    Ok(seen)
 }
 
-impl<'a> Seen<'a> {
-    pub fn new(transcript: &'a Transcript) -> Self {
-        // "No page at URL" is no proof of a page.
-        let shown =
-            transcript.iter().filter(|(origin, _)| !matches!(origin, Origin::FailedTool(_)));
-        let texts: Vec<_> = shown.map(|(_, text)| text).collect();
-        let urls =
-            texts.iter().flat_map(|text| markdown::find_urls(text).map(|url| &text[url])).collect();
-        Self { texts, urls }
-    }
-
-    pub fn contains(&self, url: &str) -> bool {
-        self.urls.contains(url)
-            || self.urls.contains(&*markdown::unescaped(url))
-            || (url.contains([':', '/', '.'])
-                && self.texts.iter().any(|text| stands_whole_in(url, text)))
-    }
+/// A `www.` host or an email address is the same with its scheme and without.
+fn without_scheme(url: &str) -> &str {
+    let host = url.split_once("://").map(|(_, host)| host).filter(|host| markdown::is_www(host));
+    host.or(url.strip_prefix("mailto:")).unwrap_or(url)
 }
 
-/// For what a URL finder misses: `wiki:Tides`, a path, or a URL after a line break in a JSON string.
-fn stands_whole_in(url: &str, text: &str) -> bool {
-    text.match_indices(url).any(|(start, _)| {
-        let (before, after) = (&text[..start], &text[start + url.len()..]);
-        let starts = !before.ends_with(|c: char| c.is_alphanumeric() || "/.=".contains(c))
-            || before.ends_with("\\n")
-            || before.ends_with("\\t");
-        let past_punctuation = after.trim_start_matches(['.', ',', ';', ':', '!', '?', '*', '\'']);
-        starts
-            && past_punctuation
-                .chars()
-                .next()
-                .is_none_or(|c| c.is_whitespace() || "\"\\<>)]|`#".contains(c))
-    })
+fn stands_whole(text: &str, place: Range<usize>) -> bool {
+    let (before, after) = (&text[..place.start], &text[place.end..]);
+    let starts = !before.ends_with(|c: char| c.is_alphanumeric() || "/.=-@".contains(c))
+        || before.ends_with("\\n")
+        || before.ends_with("\\t");
+    // The cap keeps a long run of dots from being read once for each hit in it.
+    let punctuation = after.bytes().take(8).take_while(|byte| b".,;:!?*'".contains(byte)).count();
+    let next = after[punctuation..].chars().next();
+    starts && next.is_none_or(|c| c.is_whitespace() || "\"\\<>)]|`#".contains(c))
 }

@@ -56,15 +56,27 @@ fn without_list<'a>(text: &'a str, entries: &[String]) -> &'a str {
     let is_entry = |line: &str| {
         line.strip_prefix(['-', '*']).is_some_and(|entry| entries.contains(entry.trim()))
     };
-    let mut rest = text;
-    loop {
+    let (mut rest, mut kept) = (text, text);
+    while !rest.is_empty() {
         let (before, line) = rest.rsplit_once('\n').unwrap_or(("", rest));
         rest = before.trim_end();
-        if !is_entry(line) {
-            let is_heading = line.trim_end() == HEADING && markdown::unclosed_block(rest).is_none();
-            return if is_heading { rest } else { text };
+        if is_heading(line) {
+            kept = rest;
+        } else if !is_entry(line) {
+            break;
         }
     }
+    if kept.len() < text.len() && markdown::unclosed_block(kept).is_none() { kept } else { text }
+}
+
+/// Our heading, or a model's own: `## Sources`, `**References:**`.
+fn is_heading(line: &str) -> bool {
+    let line = line.trim_end();
+    let word = line.trim_end_matches(['*', ':']);
+    let word =
+        if line.starts_with(['#', '*']) { word.trim_start_matches(['#', ' ']) } else { word };
+    let word = word.strip_prefix("**").unwrap_or(word);
+    word != line && ["sources", "references"].iter().any(|known| word.eq_ignore_ascii_case(known))
 }
 
 fn link_urls(text: &str, links: &Links<'_>) -> String {
@@ -106,9 +118,9 @@ fn source_at<'l>(
     let before_dash = url.split(|c: char| !c.is_ascii() && !c.is_alphanumeric()).next();
     let readings = [Some(url), with_stop, Some(url.trim_end_matches(EMPHASIS)), before_dash];
     readings.into_iter().flatten().find_map(|url| {
-        let link = links
-            .get(url)
-            .or_else(|| url.contains('&').then(|| links.get(&*markdown::unescaped(url)))?)?;
+        let link = links.get(url).or_else(|| {
+            url.contains(['&', '\\']).then(|| links.get(&*markdown::unescaped(url)))?
+        })?;
         Some((found.start..found.start + url.len(), link))
     })
 }
