@@ -4,11 +4,13 @@
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use serde_json::json;
 use typed_output::hosted::{Hosted, HostedBuilder};
 use typed_output::provider::Fault;
-use typed_output::{Error, ErrorKind, Output};
+use typed_output::{Error, ErrorKind, Output, Tool};
 
 use crate::{City, failure, model};
 
@@ -20,7 +22,7 @@ struct LlamaServer {
 }
 
 impl LlamaServer {
-    fn start() -> Self {
+    fn start(arguments: &[&str]) -> Self {
         let (program, weights) = (script("llama-server", &[]), script("model", &["135M"]));
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let process = Command::new(&program)
@@ -29,6 +31,7 @@ impl LlamaServer {
             // Its threads spin while they wait for each other, which crawls on a busy machine.
             .args(["--threads", "1"])
             .args(["--temp", "0"])
+            .args(arguments)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
@@ -88,7 +91,7 @@ fn script(name: &str, arguments: &[&str]) -> String {
 /// One test, so that the model loads once.
 #[tokio::test]
 async fn llama_server_gives_checked_values_and_clear_errors() {
-    let server = LlamaServer::start();
+    let server = LlamaServer::start(&[]);
     the_grammar_and_the_cache_hold(&server).await;
     for provider in server.providers() {
         a_value_is_checked_with_or_without_a_grammar(provider.clone()).await;
@@ -154,4 +157,58 @@ async fn failures_are_told_apart(provider: HostedBuilder) {
     // On `/v1/responses` the server calls such a reply completed. Only its usage shows the cut.
     let story = smol.agent().max_tokens(16).prose().ask("Write a long story about a fox.").await;
     assert_eq!(story.as_ref().err().map(Error::kind), Some(ErrorKind::CutOff), "{story:?}");
+}
+
+/// The server generates and parses every call. The model is too small to plan, so the prompt and
+/// a tool's result spell out the calls for it to copy.
+#[tokio::test]
+async fn llama_server_runs_the_tool_loop() {
+    #[derive(Output)]
+    struct Place {
+        #[refine(|city: &String| city != "Rome", message = "Rome has no station")]
+        city: String,
+    }
+    #[derive(Debug, Output)]
+    struct Forecast {
+        sky: String,
+    }
+    fn repeat(calls: &[(&str, &str, &str)]) -> String {
+        let call = |(name, key, value): &(&str, &str, &str)| {
+            let call = format!(r#"{{"name": "{name}", "arguments": {{"{key}": "{value}"}}}}"#);
+            format!("<tool_call>\n{call}\n</tool_call>\n")
+        };
+        format!("Repeat exactly:\n{}", String::from_iter(calls.iter().map(call)))
+    }
+
+    let template = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosted/tools.jinja");
+    let server = LlamaServer::start(&["--jinja", "--chat-template-file", template]);
+    for provider in server.providers() {
+        let visited = Arc::new(Mutex::new(Vec::new()));
+        let log = visited.clone();
+        let weather = Tool::new("weather", "Reads a station", async move |place: Place| {
+            log.lock().unwrap().push(place.city);
+            Ok::<_, String>(repeat(&[("forecast", "sky", "hail")]))
+        });
+        let smol = model(provider);
+        let agent = smol.agent().max_tokens(150).retries(0).tool(weather);
+        let agent = agent.budget(typed_output::Budget::new().turns(3));
+        let agent = agent.extra(json!({ "parallel_tool_calls": true })).terminal::<Forecast>();
+        let input = repeat(&[("weather", "city", "Rome"), ("weather", "city", "Paris")]);
+        let reply = agent.ask(input).await.unwrap_or_else(|e| panic!("{smol:?}: {e:?}"));
+
+        // Only the tool's result says "hail", so it reached the model.
+        assert_eq!(reply.data.sky, "hail", "{:?}", reply.record);
+        assert_eq!(*visited.lock().unwrap(), ["Paris"], "{:?}", reply.record);
+        let [work, _ending] = &reply.record.attempts[..] else { panic!("{:?}", reply.record) };
+        let ([rome, paris], [refused, ran]) = (&work.calls[..], &work.results[..]) else {
+            panic!("{work:?}")
+        };
+        assert_ne!(rome.id, paris.id);
+        assert_eq!([&refused.id, &ran.id], [&rome.id, &paris.id]);
+        assert!(
+            refused.failed && refused.content.contains("city: Rome has no station"),
+            "{work:?}"
+        );
+        assert!(!ran.failed, "{work:?}");
+    }
 }
