@@ -83,7 +83,7 @@ async fn an_oversized_result_is_cut_between_characters_with_a_mark() {
         .max_result_bytes(5);
     assert_eq!(
         result_of(long, "t", ANY).await,
-        (false, "éé\n[The result is cut here: 16 more bytes were left out.]".into())
+        (false, "éé_CUT_HERE\n[16 more bytes were left out.]".into())
     );
 }
 

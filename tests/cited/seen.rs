@@ -143,3 +143,19 @@ async fn history_counts_and_an_invented_source_is_corrected() {
             .contains("never shown the URL \"https://ex.org/b\"")
     );
 }
+
+#[tokio::test]
+async fn neither_free_text_nor_a_cut_url_vouches_for_a_source() {
+    let fetch = Tool::new("fetch", "", async |_: bool| Ok::<_, String>("https://ex.org/tides"))
+        .max_result_bytes(18);
+    let citing = Step::call(
+        "cited_report",
+        report("High.", &[("A", "https://ex.org/a"), ("B", "https://ex.org/tid")]),
+    );
+    let script =
+        Scripted::new(["See https://ex.org/a".into(), Step::call("fetch", "true"), citing]);
+    let mut agent =
+        script.model().agent().tool(fetch).retries(0).terminal::<CitedReport>().accept_free_text();
+    agent.send("One.").await.unwrap();
+    assert_eq!(agent.send("Two.").await.unwrap_err().issues().unwrap().len(), 2);
+}

@@ -106,6 +106,7 @@ fn then<'a, T>(
 /// What the model had been shown after this call's `earlier` attempts.
 pub(super) fn transcript(
     config: &Config,
+    takes_free_text: bool,
     history: &[Message],
     input: &str,
     earlier: &[Attempt],
@@ -120,7 +121,8 @@ pub(super) fn transcript(
     for message in history {
         match message {
             Message::User(turn) => texts.push((Origin::Input, &turn.text)),
-            Message::Assistant(turn) if turn.calls.is_empty() => {
+            // Free text passed no check, so it vouches for nothing.
+            Message::Assistant(turn) if turn.calls.is_empty() && !takes_free_text => {
                 texts.push((Origin::Reply, &turn.text))
             }
             Message::Assistant(_) => {}

@@ -11,6 +11,8 @@ use crate::provider::{
 
 /// Under a grammar that allows white space anywhere, a model can get stuck writing it.
 const MAX_BLANK_RUN: usize = 2048;
+/// Each call gets a task, and its result a place in the next request.
+const MAX_CALLS: usize = 256;
 
 #[derive(Default)]
 struct Draft {
@@ -36,6 +38,9 @@ impl Draft {
     fn passed_limit(&self, limits: Limits) -> Option<String> {
         if self.bytes > limits.bytes {
             return Some(format!("the limit of {} bytes", limits.bytes));
+        }
+        if self.calls.len() > MAX_CALLS {
+            return Some(format!("the limit of {MAX_CALLS} tool calls in a turn"));
         }
         (self.blank_run > MAX_BLANK_RUN)
             .then(|| format!("the limit of {MAX_BLANK_RUN} blank characters in a row"))

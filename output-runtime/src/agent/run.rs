@@ -22,14 +22,12 @@ pub(super) async fn run<T, K: Kind>(
 ) -> Result<Reply<K::Result<T>>, Error> {
     let Question { input, key, checks } = question;
     let (config, span) = (&*agent.config, spans::call(&agent.config, key.as_deref()));
-    let prefix = ready(config, &agent.prefix)
-        .map_err(|mistake| Error::new(Cause::Setup(mistake.into()), None))?;
+    let prefix = agent.ready().map_err(|mistake| Error::new(Cause::Setup(mistake.into()), None))?;
     let mut run = Run {
         config,
         prefix,
         history: &agent.history,
-        takes_prose: matches!(agent.ending, Ending::Prose(..))
-            || (agent.free_text.is_some() && matches!(agent.ending, Ending::Terminal(_))),
+        takes_prose: matches!(agent.ending, Ending::Prose(..)) || agent.free_text.is_some(),
         turn: vec![Message::User(input.clone())],
         meter: Meter::start(config.budget, config.retries),
         record: Record {
@@ -49,12 +47,17 @@ pub(super) async fn run<T, K: Kind>(
     }
 }
 
-fn ready<'a>(config: &Config, prefix: &'a Result<Prefix, String>) -> Result<&'a Prefix, &'a str> {
-    let needs_tokio = !config.tools.is_empty() || config.budget.time.is_some();
-    if needs_tokio && tokio::runtime::Handle::try_current().is_err() {
-        return Err("an agent with tools or a time budget must run on a Tokio runtime");
+impl<T, K: Kind> Agent<T, K> {
+    fn ready(&self) -> Result<&Prefix, &str> {
+        let needs_tokio = !self.config.tools.is_empty() || self.config.budget.time.is_some();
+        if needs_tokio && tokio::runtime::Handle::try_current().is_err() {
+            return Err("an agent with tools or a time budget must run on a Tokio runtime");
+        }
+        if self.free_text.is_some() && !matches!(self.ending, Ending::Terminal(_)) {
+            return Err("`accept_free_text` is for an agent with a terminal");
+        }
+        (*self.prefix).as_ref().map_err(String::as_str)
     }
-    prefix.as_ref().map_err(String::as_str)
 }
 
 fn failed(span: &Span, error: Error) -> Error {
@@ -88,7 +91,15 @@ impl Run<'_> {
             let Record { attempts, input, .. } = &mut self.record;
             attempts.push(attempt);
             let [earlier @ .., attempt] = attempts.as_mut_slice() else { continue };
-            let transcript = || transcript(self.config, self.history, &input.text, earlier);
+            let transcript = || {
+                transcript(
+                    self.config,
+                    agent.free_text.is_some(),
+                    self.history,
+                    &input.text,
+                    earlier,
+                )
+            };
             if attempt.issues.is_empty() {
                 match self.meter.in_time(agent.judge(attempt, terminal, checks, transcript)).await?
                 {

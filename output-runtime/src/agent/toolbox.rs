@@ -49,17 +49,10 @@ impl Toolbox {
         let span = spans::tool(call);
         let left = deadline
             .map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
-        let mut result =
+        let result =
             result(call, entry.run(call, entry.timeout.min(left)).instrument(span.clone()).await);
         if result.failed {
             spans::failed(&span, "tool_error");
-        }
-        let kept = result.content.floor_char_boundary(entry.max_result_bytes);
-        if let cut @ 1.. = result.content.len() - kept {
-            result.content.replace_range(
-                kept..,
-                &format!("\n[The result is cut here: {cut} more bytes were left out.]"),
-            );
         }
         result
     }
@@ -67,9 +60,15 @@ impl Toolbox {
 
 impl Entry {
     async fn run(&self, call: &ToolCall, limit: Duration) -> Result<String, String> {
+        if limit.is_zero() {
+            return Err("The tool was not run: there is no time left.".into());
+        }
+        let room = self.max_result_bytes;
         let (function, arguments) = (self.function.clone(), call.arguments_or_empty().to_owned());
         let work = async move {
-            function(&arguments).map_err(|issues| prompts::bad_arguments(&issues))?.await
+            let outcome =
+                function(&arguments).map_err(|issues| prompts::bad_arguments(&issues))?.await;
+            outcome.map(|text| cut(text, room)).map_err(|text| cut(text, room))
         };
         // A task of its own contains a panic, and lets the limit pass while the tool blocks its
         // thread. Dropping the set aborts it.
@@ -83,6 +82,15 @@ impl Entry {
             }
         }
     }
+}
+
+/// The mark touches the text, so that the stub of a URL is not taken for a whole one.
+fn cut(mut text: String, room: usize) -> String {
+    let kept = text.floor_char_boundary(room);
+    if let left_out @ 1.. = text.len() - kept {
+        text.replace_range(kept.., &format!("_CUT_HERE\n[{left_out} more bytes were left out.]"));
+    }
+    text
 }
 
 /// A panic's message is left out: it was not written for a model, and may hold anything.
