@@ -1,39 +1,42 @@
-//! Schemas compiled to llguidance grammars, each once.
+//! The grammars of replies, each compiled once.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::TokEnv;
 use llguidance::{Matcher, ParserFactory};
 use output_runtime::provider::ProviderError;
-use serde_json::{Value, json};
 
+use crate::expected::Expected;
 use crate::setup_error;
+use crate::vocabulary::Vocabulary;
 
 const KEPT: usize = 64;
 
 pub struct Grammars {
     factory: ParserFactory,
-    /// By schema text, with the most recently used last.
-    compiled: VecDeque<(String, Matcher)>,
+    vocabulary: Arc<Vocabulary>,
+    /// The most recently used is last.
+    compiled: VecDeque<(Expected, Matcher)>,
 }
 
 impl Grammars {
-    pub fn new(vocabulary: TokEnv) -> Result<Self, String> {
-        let mut factory =
-            ParserFactory::new_simple(&vocabulary).map_err(|error| error.to_string())?;
+    pub fn new(vocabulary: Arc<Vocabulary>) -> Result<Self, String> {
+        let mut factory = ParserFactory::new_simple(&(vocabulary.clone() as TokEnv))
+            .map_err(|error| error.to_string())?;
         factory.quiet();
         // Verbose errors quote the whole grammar and the reply so far.
         factory.limits_mut().verbose_errors = false;
-        Ok(Self { factory, compiled: VecDeque::new() })
+        Ok(Self { factory, vocabulary, compiled: VecDeque::new() })
     }
 
-    /// A matcher at the start of an answer that follows `schema`.
-    pub fn start(&mut self, schema: &str) -> Result<Matcher, ProviderError> {
-        let known = self.compiled.iter().position(|(text, _)| text == schema);
+    /// A matcher at the start of a reply.
+    pub fn start(&mut self, expected: Expected) -> Result<Matcher, ProviderError> {
+        let known = self.compiled.iter().position(|(known, _)| *known == expected);
         let entry = match known.and_then(|index| self.compiled.remove(index)) {
             Some(entry) => entry,
-            None => (schema.to_owned(), self.compile(schema)?),
+            None => self.compile(&expected).map(|matcher| (expected, matcher))?,
         };
         // A shallow clone shares its lexer, so one answer could use up the limits of all the others.
         let matcher = entry.1.deep_clone();
@@ -44,21 +47,13 @@ impl Grammars {
         Ok(matcher)
     }
 
-    fn compile(&self, schema: &str) -> Result<Matcher, ProviderError> {
+    fn compile(&self, expected: &Expected) -> Result<Matcher, ProviderError> {
         let refused = |cause: String| {
             setup_error(format!("the schema can't be made into a grammar: {cause}"))
         };
-        let mut schema: Value =
-            serde_json::from_str(schema).map_err(|error| refused(error.to_string()))?;
-        if let Some(root) = schema.as_object_mut() {
-            // With the white space fixed, all that stands between two values is forced.
-            let options = json!({
-                "whitespace_flexible": false, "item_separator": ", ", "key_separator": ": ", "coerce_one_of": true,
-            });
-            root.insert("x-guidance".into(), options);
-        }
-        let matcher =
-            Matcher::new(self.factory.create_parser(TopLevelGrammar::from_json_schema(schema)));
+        let grammar =
+            expected.grammar(&self.vocabulary).map_err(|error| refused(error.to_string()))?;
+        let matcher = Matcher::new(self.factory.create_parser(TopLevelGrammar::from_lark(grammar)));
         tracing::debug!("compiled a grammar");
         matcher.get_error().map_or(Ok(matcher), |cause| Err(refused(cause)))
     }

@@ -8,10 +8,12 @@ use llguidance::toktrie::{SimpleVob, TokenId};
 use output_runtime::provider::{Event, Finish, Message, ProviderError, Request, Stop, Usage};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+use crate::expected::Expected;
 use crate::grammar::Grammars;
+use crate::outbox::{CallsBegin, Outbox};
 use crate::prompt::Prompter;
-use crate::sampler::Sampler;
-use crate::template::{Role, Turn};
+use crate::sampler::{Sampler, mix};
+use crate::transcript::Transcript;
 use crate::vocabulary::Vocabulary;
 use crate::{request_error, setup_error};
 
@@ -19,9 +21,8 @@ type Item = Result<Event, ProviderError>;
 
 /// A request in owned form, on its way to the model's thread.
 pub struct Order {
-    system: String,
-    turns: Vec<Turn>,
-    schema: Option<String>,
+    transcript: Transcript,
+    expected: Option<Expected>,
     sampler: Sampler,
     max_tokens: Option<u32>,
     pub events: UnboundedSender<Item>,
@@ -29,10 +30,6 @@ pub struct Order {
 
 impl Order {
     pub fn new(request: Request<'_>) -> Result<(Self, UnboundedReceiver<Item>), ProviderError> {
-        let no_tools = || request_error("the `llama:` provider does not support tools");
-        if !request.tools.is_empty() {
-            return Err(no_tools());
-        }
         if request.settings.thinking == Some(true) {
             return Err(setup_error("the `llama:` provider does not support `thinking(true)`"));
         }
@@ -45,18 +42,10 @@ impl Order {
         if !request.settings.extra.is_empty() {
             return Err(setup_error("the `llama:` provider has no `extra` fields"));
         }
-        let turns = request.messages().map(|message| match message {
-            Message::User(turn) => Ok(Turn { role: Role::User, content: turn.text.clone() }),
-            Message::Assistant(turn) if turn.calls.is_empty() => {
-                Ok(Turn { role: Role::Assistant, content: turn.text.clone() })
-            }
-            _ => Err(no_tools()),
-        });
         let (events, listener) = unbounded_channel();
         let order = Self {
-            system: request.system.to_owned(),
-            turns: turns.collect::<Result<_, _>>()?,
-            schema: request.format.map(|format| format.schema.get().to_owned()),
+            transcript: Transcript::new(&request),
+            expected: Expected::new(&request),
             sampler: Sampler::new(request.settings),
             max_tokens: request.settings.max_tokens,
             events,
@@ -94,22 +83,24 @@ impl Intake {
     }
 
     fn prepare(&mut self, order: Order) -> Result<Job, ProviderError> {
-        let tokens = self.prompter.encode(&order.system, order.turns, self.context)?;
+        let tokens = self.prompter.encode(&order.transcript, self.context)?;
         let room = self.context - tokens.len();
         let limit = match order.max_tokens {
             Some(max) if max as usize <= room => Limit::Reply(max as usize),
             _ => Limit::Context(self.context),
         };
         Ok(Job {
-            allowed: order.schema.is_none().then(|| self.vocabulary.prose_tokens()),
-            matcher: order.schema.map(|schema| self.grammars.start(&schema)).transpose()?,
+            outbox: Outbox::new(
+                order.expected.as_ref().map_or(CallsBegin::Nowhere, Expected::calls_begin),
+            ),
+            allowed: order.expected.is_none().then(|| self.vocabulary.prose_tokens()),
+            matcher: order.expected.map(|expected| self.grammars.start(expected)).transpose()?,
             prompt: tokens.len(),
             tokens,
             decoded: 0,
             sampled: 0,
             over: false,
             limit,
-            unsent: Vec::new(),
             sampler: order.sampler,
             vocabulary: self.vocabulary.clone(),
             events: order.events,
@@ -139,8 +130,7 @@ pub struct Job {
     matcher: Option<Matcher>,
     /// What the grammar allows next.
     allowed: Option<SimpleVob>,
-    /// Reply bytes that the listener doesn't have yet. They may end inside a character.
-    unsent: Vec<u8>,
+    outbox: Outbox,
     vocabulary: Arc<Vocabulary>,
     events: UnboundedSender<Item>,
 }
@@ -174,7 +164,7 @@ impl Job {
             matcher.consume_token(token).map_err(grammar_failed)?;
         }
         self.tokens.push(token);
-        self.unsent.extend(self.vocabulary.bytes(token));
+        self.outbox.push(&self.vocabulary.bytes(token));
         Ok(self.matcher.as_ref().is_some_and(Matcher::is_stopped).then_some(Stop::Done))
     }
 
@@ -217,11 +207,17 @@ impl Job {
     }
 
     fn report(&mut self, progress: Progress) {
-        let text = take_whole_characters(&mut self.unsent);
-        if !text.is_empty() {
-            let _ = self.events.send(Ok(Event::Text(text)));
+        if let Some(text) = self.outbox.take_text() {
+            let _ = self.events.send(Ok(text));
         }
-        let Some(end) = progress.transpose() else { return };
+        let Some(mut end) = progress.transpose() else { return };
+        if let Ok(stop) = &mut end {
+            // Ids come from the whole conversation, so they differ between turns and repeat with a seed.
+            let first_id = self.tokens.iter().fold(0, |hash, &token| mix(hash ^ u64::from(token)));
+            for event in self.outbox.take_rest(stop, first_id) {
+                let _ = self.events.send(Ok(event));
+            }
+        }
         let usage = Usage {
             input: self.prompt as u64,
             // A reply that the grammar wrote alone never touched the cache.
@@ -247,27 +243,4 @@ impl Job {
 
 fn grammar_failed(cause: impl std::fmt::Display) -> ProviderError {
     request_error(format!("the schema's grammar failed: {cause}"))
-}
-
-/// Drains `bytes` as text, but for a last character that more bytes may complete.
-fn take_whole_characters(bytes: &mut Vec<u8>) -> String {
-    let tail = bytes.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
-    let unfinished = str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
-    let rest = bytes.split_off(bytes.len() - if unfinished { tail.len() } else { 0 });
-    String::from_utf8_lossy(&std::mem::replace(bytes, rest)).into_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_character_waits_for_its_last_byte() {
-        let mut unsent = Vec::new();
-        let texts = b"a\xF0\x9F\xA6\x80\xFF".map(|byte| {
-            unsent.push(byte);
-            take_whole_characters(&mut unsent)
-        });
-        assert_eq!(texts, ["a", "", "", "", "🦀", "\u{FFFD}"]);
-    }
 }

@@ -5,15 +5,19 @@
 
 mod builder;
 mod cache;
+mod calls;
 mod engine;
+mod expected;
 mod grammar;
 mod job;
 mod native;
+mod outbox;
 mod prompt;
 mod sampler;
 mod scheduler;
 mod source;
 mod template;
+mod transcript;
 mod vocabulary;
 
 use std::fmt;
@@ -55,7 +59,11 @@ impl Provider for Llama {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { dialect: Dialect::Llguidance, ..Capabilities::default() }
+        Capabilities {
+            dialect: Dialect::Llguidance,
+            format_with_tools: true,
+            ..Capabilities::default()
+        }
     }
 
     fn generate<'a>(&'a self, request: Request<'a>) -> Events<'a> {

@@ -1,4 +1,4 @@
-//! From a conversation to tokens, such that only the template can write a marker.
+//! From a conversation to tokens, such that only the template and our own tags can write a marker.
 //!
 //! Before the template sees a message, each character that could begin or end a marker is escaped.
 //! No marker can then form inside a message or across its edges, however the template joins them.
@@ -13,6 +13,7 @@ use output_runtime::provider::ProviderError;
 
 use crate::request_error;
 use crate::template::{Template, Turn};
+use crate::transcript::{Piece, Transcript};
 use crate::vocabulary::Vocabulary;
 
 /// Unicode noncharacters, which stand around an escaped character's number.
@@ -48,8 +49,7 @@ impl Prompter {
     /// The prompt's tokens, which leave room for a reply within `limit`.
     pub fn encode(
         &self,
-        system: &str,
-        mut turns: Vec<Turn>,
+        transcript: &Transcript,
         limit: usize,
     ) -> Result<Vec<TokenId>, ProviderError> {
         let too_long = |size: String| {
@@ -58,14 +58,15 @@ impl Prompter {
                  Shorten it, or raise `context_size` if the model allows"
             ))
         };
-        let bytes = system.len() + turns.iter().map(|turn| turn.content.len()).sum::<usize>();
+        let bytes = transcript.bytes();
         if bytes > limit.saturating_mul(self.vocabulary.tok_trie().max_token_len()) {
             return Err(too_long(format!("{bytes} bytes")));
         }
-        for turn in &mut turns {
-            turn.content = escape(&turn.content, &self.edges);
-        }
-        let text = self.template.render(escape(system, &self.edges), turns);
+        let turns = transcript
+            .turns
+            .iter()
+            .map(|(role, pieces)| Turn { role: *role, content: self.join(pieces) });
+        let text = self.template.render(self.join(&transcript.system), turns.collect());
         let text = text
             .map_err(|error| request_error(format!("the model's chat template failed: {error}")))?;
         let tokens = self.tokenize(&text);
@@ -74,6 +75,14 @@ impl Prompter {
             count if count >= limit => Err(too_long(format!("{count} tokens"))),
             _ => Ok(tokens),
         }
+    }
+
+    fn join(&self, pieces: &[Piece]) -> String {
+        let escaped = |piece: &Piece| match piece {
+            Piece::Text(text) => escape(text, &self.edges),
+            Piece::Tag(tag) => (*tag).to_owned(),
+        };
+        pieces.iter().map(escaped).collect()
     }
 
     fn tokenize(&self, rendered: &str) -> Vec<TokenId> {

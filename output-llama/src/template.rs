@@ -9,7 +9,7 @@ const NAME: &str = "chat template";
 /// A template comes from the model file, and must not be able to loop for ever.
 const FUEL: u64 = 50_000_000;
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     System,

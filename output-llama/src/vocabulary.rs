@@ -7,7 +7,7 @@ use llama_cpp_2::token::LlamaToken;
 use llama_cpp_2::token_type::LlamaTokenAttr as Attr;
 use llguidance::toktrie::{SimpleVob, TokRxInfo, TokTrie, TokenId, TokenizerEnv};
 
-/// A token that only a chat template may spell, such as `<|im_end|>` or `<tool_call>`.
+/// A token that only a chat template or one of our own tags may spell, such as `<|im_end|>` or `<tool_call>`.
 pub struct Marker {
     pub token: TokenId,
     pub text: String,
@@ -64,9 +64,14 @@ impl Vocabulary {
         tokens
     }
 
-    /// What a token adds to a reply. Control tokens add nothing.
+    /// What a token adds to a reply.
     pub fn bytes(&self, token: TokenId) -> Vec<u8> {
-        self.model.vocab().token_to_piece(LlamaToken(token as i32), false, None)
+        self.model.vocab().token_to_piece(LlamaToken(token as i32), true, None)
+    }
+
+    /// The marker that is spelled `text`, if there is one.
+    pub fn marker(&self, text: &str) -> Option<TokenId> {
+        self.markers.iter().find(|marker| marker.text == text).map(|marker| marker.token)
     }
 
     pub fn ends_reply(&self, token: TokenId) -> bool {

@@ -7,3 +7,4 @@ mod loading;
 mod process;
 mod prompts;
 mod support;
+mod tools;

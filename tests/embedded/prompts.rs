@@ -2,7 +2,7 @@
 
 use typed_output::{ErrorKind, Model, Output, Uncaptured};
 
-use crate::support::{load, load_file, with_template};
+use crate::support::{load, load_file, shown, with_template};
 
 /// The size of a prompt in tokens.
 async fn size(model: &Model, system: &str, input: &str) -> u64 {
@@ -64,11 +64,11 @@ async fn descriptions_reach_the_model() {
     #[derive(Debug, Output)]
     struct Secret {
         #[describe("The password is marmalade")]
-        password: String,
+        _password: String,
     }
-    let agent = load(512).await.agent().temperature(0.0).max_tokens(30).answer::<Secret>();
-    let password = agent.ask("What is the password?").await.unwrap().data.password;
-    assert!(password.to_lowercase().contains("marmalade"), "{password}");
+    let prompt =
+        shown(async |model| model.agent().answer::<Secret>().ask("Show").await.unwrap_err()).await;
+    assert!(prompt.contains("The password is marmalade"), "{prompt}");
 }
 
 #[tokio::test]

@@ -54,6 +54,15 @@ pub fn with_template(template: &str) -> NamedTempFile {
     })
 }
 
+/// The messages that a chat template is given when `ask` is run, which must end on the input `Show`.
+pub async fn shown(ask: impl AsyncFnOnce(Model) -> typed_output::Error) -> String {
+    let file = with_template(
+        "{% if messages[-1].content.endswith('Show') %}\
+         {{ raise_exception(messages | map(attribute='content') | join('|')) }}{% endif %}Hi",
+    );
+    ask(load_file(file.path(), 1024).await).await.to_string()
+}
+
 /// Whether this process was started by [`in_child`].
 pub fn is_child() -> bool {
     std::env::var_os("EMBEDDED_TEST_CHILD").is_some()

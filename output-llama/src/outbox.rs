@@ -1,0 +1,120 @@
+//! A reply's bytes on their way to the listener: text as it comes, calls once they are whole.
+
+use output_runtime::provider::{Event, Stop};
+
+use crate::calls::{self, CALLS_START};
+
+/// Where in a reply its calls can begin.
+#[derive(Clone, Copy, PartialEq)]
+pub enum CallsBegin {
+    Nowhere,
+    /// Further on, the tag is part of a JSON string.
+    AtStart,
+    Anywhere,
+}
+
+pub struct Outbox {
+    unsent: Vec<u8>,
+    calls_begin: CallsBegin,
+}
+
+impl Outbox {
+    pub fn new(calls_begin: CallsBegin) -> Self {
+        Self { unsent: Vec::new(), calls_begin }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.unsent.extend(bytes);
+    }
+
+    /// Drains the text, but for what more bytes may make into calls or a character.
+    pub fn take_text(&mut self) -> Option<Event> {
+        let places = match self.calls_begin {
+            CallsBegin::Nowhere => 0,
+            CallsBegin::AtStart => self.unsent.len().min(1),
+            CallsBegin::Anywhere => self.unsent.len(),
+        };
+        let may_be_calls =
+            |&at: &usize| self.unsent[at..].iter().zip(CALLS_START.as_bytes()).all(|(a, b)| a == b);
+        let end = (0..places).find(may_be_calls).unwrap_or_else(|| whole_characters(&self.unsent));
+        if end > 0 && self.calls_begin == CallsBegin::AtStart {
+            self.calls_begin = CallsBegin::Nowhere;
+        }
+        let text = self.unsent.drain(..end);
+        (end > 0).then(|| Event::Text(String::from_utf8_lossy(text.as_slice()).into_owned()))
+    }
+
+    /// What `take_text` left of a reply that has ended. Calls that were cut off are only text.
+    pub fn take_rest(&mut self, stop: &mut Stop, first_id: u64) -> Vec<Event> {
+        let rest = std::mem::take(&mut self.unsent);
+        let rest = String::from_utf8_lossy(&rest[..whole_characters(&rest)]);
+        if *stop == Stop::Done && rest.starts_with(CALLS_START) {
+            match calls::read(&rest, first_id) {
+                Ok(calls) => return calls.into_iter().map(Event::Call).collect(),
+                Err(error) => *stop = Stop::Malformed(format!("the calls are not JSON: {error}")),
+            }
+        }
+        Vec::from_iter((!rest.is_empty()).then(|| Event::Text(rest.into_owned())))
+    }
+}
+
+/// The length of `bytes` without a last character that more bytes may complete.
+fn whole_characters(bytes: &[u8]) -> usize {
+    let tail = bytes.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+    let unfinished = str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
+    bytes.len() - if unfinished { tail.len() } else { 0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BLOCK: &str =
+        r#"<tool_call>[{"name": "a", "arguments": {"s": "</tool_call>"}}]</tool_call>"#;
+
+    /// The text and the calls' arguments of a reply that arrives byte by byte.
+    fn split(calls_begin: CallsBegin, reply: &[u8], mut stop: Stop) -> (String, Vec<String>) {
+        let (mut outbox, mut events) = (Outbox::new(calls_begin), Vec::new());
+        for &byte in reply {
+            outbox.push(&[byte]);
+            events.extend(outbox.take_text());
+        }
+        events.extend(outbox.take_rest(&mut stop, 0));
+        let (mut text, mut calls) = (String::new(), Vec::new());
+        for event in events {
+            match event {
+                Event::Text(more) => text += &more,
+                Event::Call(call) => calls.push(call.arguments),
+                other => panic!("{other:?}"),
+            }
+        }
+        (text, calls)
+    }
+
+    #[test]
+    fn a_character_waits_for_its_last_byte() {
+        assert_eq!(
+            split(CallsBegin::Nowhere, b"a\xF0\x9F\xA6\x80\xFF", Stop::Done).0,
+            "a🦀\u{FFFD}"
+        );
+    }
+
+    #[test]
+    fn calls_are_parted_from_the_prose_before_them() {
+        let (text, calls) =
+            split(CallsBegin::Anywhere, format!("1 <<to {BLOCK}").as_bytes(), Stop::Done);
+        assert_eq!((&*text, calls), ("1 <<to ", vec![r#"{"s": "</tool_call>"}"#.to_owned()]));
+    }
+
+    #[test]
+    fn what_is_not_a_whole_block_of_calls_is_text() {
+        for (calls_begin, reply, stop) in [
+            (CallsBegin::Anywhere, "a <tool", Stop::Done),
+            (CallsBegin::Anywhere, &BLOCK[..30], Stop::CutOff(String::new())),
+            (CallsBegin::AtStart, &format!("\"{BLOCK}"), Stop::Done),
+            (CallsBegin::Nowhere, BLOCK, Stop::Done),
+        ] {
+            assert_eq!(split(calls_begin, reply.as_bytes(), stop), (reply.to_owned(), vec![]));
+        }
+    }
+}
