@@ -32,10 +32,10 @@ enum Cargo {
 #[describe("Sets the claim beside the log")]
 #[capture(announce)]
 struct Verdict {
-    #[describe("The cargo that the user's claim names")]
-    claimed_cargo: Cargo,
     #[describe("The cargo that the harbour log names")]
     logged_cargo: Cargo,
+    #[describe("The cargo that the user's claim names")]
+    claimed_cargo: Cargo,
 }
 
 /// Runs only on a verdict that passed every check. Its text is the agent's result.
