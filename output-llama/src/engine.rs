@@ -57,8 +57,8 @@ impl Engine {
     }
 
     pub fn submit(&self, order: Order) {
-        if let Some(Err(mpsc::SendError(order))) =
-            self.running.as_ref().map(|(orders, _)| orders.send(order))
+        if let Some((orders, _)) = &self.running
+            && let Err(mpsc::SendError(order)) = orders.send(order)
         {
             let _ = order.events.send(Err(setup_error("the model's thread has stopped")));
         }
