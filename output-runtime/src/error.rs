@@ -23,6 +23,7 @@ pub(crate) enum Cause {
     OverBudget(String),
     Provider(ProviderError),
     Setup(String),
+    Panicked,
 }
 
 /// The distinct ways to fail.
@@ -41,11 +42,17 @@ pub enum ErrorKind {
     Provider,
     /// The model or the agent is set up wrongly, and no request can work.
     Setup,
+    /// Your own code, such as a refine, panicked on this item of a pool.
+    Panicked,
 }
 
 impl Error {
     pub(crate) fn new(cause: Cause, record: Option<Record>) -> Self {
         Self(Box::new(Inner { cause, record }))
+    }
+
+    pub(crate) fn without_record(&self) -> Self {
+        Self::new(self.0.cause.clone(), None)
     }
 
     /// What sort of failure this is.
@@ -54,6 +61,7 @@ impl Error {
             Cause::Invalid(_) => ErrorKind::Invalid,
             Cause::CutOff(_) => ErrorKind::CutOff,
             Cause::OverBudget(_) => ErrorKind::OverBudget,
+            Cause::Panicked => ErrorKind::Panicked,
             Cause::Refused(_) => ErrorKind::Refused,
             Cause::Provider(ProviderError { fault: Fault::Setup, .. }) | Cause::Setup(_) => {
                 ErrorKind::Setup
@@ -102,6 +110,7 @@ impl fmt::Display for Error {
             }
             Cause::CutOff(limit) => write!(f, "the reply was cut off by {limit}"),
             Cause::OverBudget(limit) => write!(f, "no result within the budget of {limit}"),
+            Cause::Panicked => f.write_str("a refine, a transform or a capture panicked"),
             Cause::Refused(reason) => write!(f, "the model refused: {reason}"),
             Cause::Provider(error) => error.fmt(f),
             Cause::Setup(message) => f.write_str(message),

@@ -7,6 +7,7 @@ mod error;
 #[cfg(feature = "hosted")]
 pub mod hosted;
 mod model;
+mod pool;
 pub mod provider;
 mod record;
 pub mod testing;
@@ -17,5 +18,6 @@ pub use budget::Budget;
 pub use cited::{CitedReport, Source};
 pub use error::{Error, ErrorKind};
 pub use model::Model;
+pub use pool::{Outcome, Outcomes, Pool, PoolItem, PoolProgress, PoolStream};
 pub use record::{Attempt, Record, Reply};
 pub use tool::{IntoTool, Tool};

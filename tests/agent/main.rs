@@ -4,6 +4,7 @@ mod answers;
 mod async_refines;
 mod budgets;
 mod failures;
+mod pools;
 mod spans;
 mod terminals;
 mod tools;

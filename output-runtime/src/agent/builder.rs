@@ -4,7 +4,7 @@ use std::sync::Arc;
 use output_core::{Format, Kind, Output, Part, Uncaptured};
 
 use super::{Agent, Ending, Prefix, Version};
-use crate::provider::Settings;
+use crate::provider::{Message, Settings};
 use crate::{Budget, IntoTool, Model, Tool};
 
 /// Sets up an [`Agent`]. Its last call fixes the agent's one format.
@@ -12,6 +12,7 @@ use crate::{Budget, IntoTool, Model, Tool};
 #[must_use = "finish with `.answer::<T>()`, `.terminal::<T>()` or `.prose()`"]
 pub struct AgentBuilder {
     config: Config,
+    history: Vec<Message>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +47,7 @@ impl Config {
 impl AgentBuilder {
     pub(crate) fn new(model: Model) -> Self {
         Self {
+            history: Vec::new(),
             config: Config {
                 model,
                 system: String::new(),
@@ -62,6 +64,19 @@ impl AgentBuilder {
     /// Sets the system prompt.
     pub fn system(mut self, prompt: impl Into<String>) -> Self {
         self.config.system = prompt.into();
+        self
+    }
+
+    /// Starts from another agent's system prompt and history, as they are now. Its tools, options
+    /// and format are not taken.
+    pub fn parent<T, K: Kind>(mut self, parent: &Agent<T, K>) -> Self {
+        self.config.system.clone_from(&parent.config.system);
+        self.history.clone_from(&parent.history);
+        for message in &mut self.history {
+            if let Message::Assistant(turn) = message {
+                turn.moved = turn.native.is_some();
+            }
+        }
         self
     }
 
@@ -160,7 +175,7 @@ impl AgentBuilder {
             prefix,
             ending,
             free_text: None,
-            history: Vec::new(),
+            history: self.history,
             version: Version::next(),
         }
     }

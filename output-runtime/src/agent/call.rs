@@ -27,10 +27,13 @@ pub(super) enum Caller<'a, T, K: Kind> {
 
 type Refine<'a, T> = Box<dyn Fn(&T) -> Issues + Send + Sync + 'a>;
 
+pub(super) type OnEvent<'a> = Box<dyn Fn() + Send + Sync + 'a>;
+
 pub(super) struct Question<'a, T> {
     pub input: UserTurn,
     pub key: Option<String>,
     pub checks: Checks<'a, T>,
+    pub on_event: OnEvent<'a>,
 }
 
 /// The refines of one call.
@@ -47,6 +50,7 @@ impl<'a, T, K: Kind> Call<'a, T, K> {
                 Question {
                     input,
                     key: None,
+                    on_event: Box::new(|| {}),
                     checks: Checks { refines: Vec::new(), async_refines: Vec::new() },
                 },
             )),
@@ -79,6 +83,11 @@ impl<'a, T, K: Kind> Call<'a, T, K> {
         F: for<'v> AsyncCheck<'v, T> + Clone + Send + Sync + 'a,
     {
         self.with(|question| question.checks.async_refines.push(AsyncRefine::new(refine)))
+    }
+
+    /// Calls `hook` for each event from the provider.
+    pub(crate) fn on_event(self, hook: impl Fn() + Send + Sync + 'a) -> Self {
+        self.with(|question| question.on_event = Box::new(hook))
     }
 
     /// A call that has begun can't take an option, so it fails rather than skip a check.

@@ -21,8 +21,8 @@ use builder::Config;
 pub use call::Call;
 use prefix::Prefix;
 
-use crate::Reply;
 use crate::provider::{Message, UserTurn};
+use crate::{Model, Reply};
 
 /// Talks to a model, and gives only replies that are a valid `T`. Made by [`Model::agent`](crate::Model::agent).
 pub struct Agent<T, K: Kind = Plain> {
@@ -70,6 +70,28 @@ impl<T, K: Kind> Agent<T, K> {
     pub fn keep<R>(&mut self, reply: &Reply<R>) {
         self.history.extend(reply.record.kept(reply.after != self.version));
         self.version = Version::next();
+    }
+
+    /// A copy that starts from this history and goes its own way. It shares the cached prefix.
+    #[must_use]
+    pub fn fork(&self) -> Self {
+        let ending = match &self.ending {
+            Ending::Prose(wrap, result) => Ending::Prose(*wrap, *result),
+            Ending::Answer(format) => Ending::Answer(format.clone()),
+            Ending::Terminal(format) => Ending::Terminal(format.clone()),
+        };
+        Self {
+            config: self.config.clone(),
+            prefix: self.prefix.clone(),
+            ending,
+            history: self.history.clone(),
+            ..*self
+        }
+    }
+
+    /// The model that it talks to.
+    pub fn model(&self) -> &Model {
+        &self.config.model
     }
 
     /// The kept messages, oldest first.

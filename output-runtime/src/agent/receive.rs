@@ -4,6 +4,7 @@ use futures_util::StreamExt;
 use output_core::{Issues, Limits};
 use tokio::time::Instant;
 
+use super::call::OnEvent;
 use crate::Attempt;
 use crate::provider::{
     Event, Fault, Finish, Provider, ProviderError, Request, Stop, ToolCall, Usage,
@@ -51,12 +52,13 @@ pub(super) async fn receive(
     provider: &dyn Provider,
     request: Request<'_>,
     limits: Limits,
+    on_event: &OnEvent<'_>,
 ) -> Result<Attempt, ProviderError> {
     let started = Instant::now();
     let mut events = provider.generate(request);
     let mut draft = Draft::default();
     let Finish { stop, usage, native } = loop {
-        match events.next().await.transpose()? {
+        match events.next().await.transpose()?.inspect(|_| on_event()) {
             Some(Event::Text(more)) => draft.add_text(more),
             Some(Event::Call(call)) => draft.add_call(call),
             Some(Event::Restart) => draft = Draft::default(),

@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use output_core::Kind;
 use tracing::{Instrument, Span};
 
-use super::call::{Checks, Question};
+use super::call::{Checks, OnEvent, Question};
 use super::judge::{Accepted, transcript};
 use super::receive::receive;
 use super::{Agent, Config, Ending, Prefix, prompts, spans, toolbox};
@@ -20,13 +20,14 @@ pub(super) async fn run<T, K: Kind>(
     agent: &Agent<T, K>,
     question: Question<'_, T>,
 ) -> Result<Reply<K::Result<T>>, Error> {
-    let Question { input, key, checks } = question;
+    let Question { input, key, checks, on_event } = question;
     let (config, span) = (&*agent.config, spans::call(&agent.config, key.as_deref()));
     let prefix = agent.ready().map_err(|mistake| Error::new(Cause::Setup(mistake.into()), None))?;
     let mut run = Run {
         config,
         prefix,
         history: &agent.history,
+        on_event: &on_event,
         takes_prose: matches!(agent.ending, Ending::Prose(..)) || agent.free_text.is_some(),
         turn: vec![Message::User(input.clone())],
         meter: Meter::start(config.budget, config.retries),
@@ -70,6 +71,7 @@ struct Run<'a> {
     config: &'a Config,
     prefix: &'a Prefix,
     history: &'a [Message],
+    on_event: &'a OnEvent<'a>,
     takes_prose: bool,
     /// This call's messages. They only grow.
     turn: Vec<Message>,
@@ -177,8 +179,8 @@ impl Run<'_> {
             settings: &config.settings,
         };
         let span = spans::chat(config, &request);
-        let reply =
-            receive(&*config.model.provider, request, prefix.limits).instrument(span.clone());
+        let reply = receive(&*config.model.provider, request, prefix.limits, self.on_event)
+            .instrument(span.clone());
         let reply = self.meter.in_time(reply).await?;
         match &reply {
             Ok(attempt) => spans::replied(&span, config, attempt),

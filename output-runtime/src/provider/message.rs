@@ -77,6 +77,12 @@ impl From<&str> for UserTurn {
     }
 }
 
+impl From<&&str> for UserTurn {
+    fn from(text: &&str) -> Self {
+        (*text).into()
+    }
+}
+
 impl From<&String> for UserTurn {
     fn from(text: &String) -> Self {
         text.clone().into()

@@ -26,6 +26,11 @@ pub trait Provider: Send + Sync + 'static {
         Capabilities::default()
     }
 
+    /// How many of a pool's items to work on at once, unless the pool says.
+    fn concurrency(&self) -> usize {
+        8
+    }
+
     /// Starts one reply. The stream ends with [`Event::Finish`] or an error.
     fn generate<'a>(&'a self, request: Request<'a>) -> Events<'a>;
 }
