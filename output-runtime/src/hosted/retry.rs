@@ -17,8 +17,8 @@ pub struct Retry {
     /// A connection that closes with no response at all is most likely a stale one, so the request
     /// is sent again at once, up to twice, within the same try.
     pub attempts: u32,
-    /// The first wait, unless the server names one. It doubles each time, and a random part of
-    /// it is added. The default is half a second.
+    /// The first wait, unless the server names one above zero. It doubles each time, and a random
+    /// part of it is added. The default is half a second.
     pub first_wait: Duration,
     /// The most waiting for one reply. A wait that would pass it is an error at once. The default
     /// is a minute.
@@ -81,7 +81,9 @@ impl<'a> Budget<'a> {
         if !matches!(error.fault, Fault::RateLimit | Fault::Transient) {
             return Err(error);
         }
-        let wait = error.retry_after.unwrap_or_else(|| self.back_off());
+        // Zero is often a short wait rounded down, and would use up every try at once.
+        let named = error.retry_after.filter(|wait| !wait.is_zero());
+        let wait = named.unwrap_or_else(|| self.back_off());
         // A longer wait is the caller's to handle, and must not shut the provider down.
         if error.fault == Fault::RateLimit && wait <= self.retry.total_wait {
             self.pause.extend(wait, &error);
