@@ -1,0 +1,117 @@
+//! A pool: one agent names the topics of a text file, and forks of another file each line by number.
+//! `scripts/demo classify [FILE]` runs it on an embedded model, or on the one in `OUTPUT_MODEL`.
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use console::style;
+use indicatif::ProgressBar;
+use typed_output::{Format, Outcomes, Output};
+
+/// The namer sees no more than this many lines, and this many characters of each.
+const SAMPLE_LINES: usize = 30;
+const SAMPLE_WIDTH: usize = 160;
+
+const NAMER: &str = "You are a librarian who sorts lines of text into a few broad categories, \
+    such as Travel, Health or Finance.";
+/// It follows the lines, where a small model is likelier to heed it.
+const QUESTION: &str =
+    "Which few broad categories cover all of these lines? Call `topics` with them.";
+
+#[derive(Output)]
+#[describe("Names the categories")]
+struct Topics {
+    #[describe("A general noun for each category")]
+    #[output(len = 1..=6, unique, each(pattern = "^[A-Z][A-Za-z ]{1,29}$"))]
+    names: Vec<String>,
+}
+
+struct Line<'a> {
+    number: usize,
+    text: &'a str,
+}
+
+fn lines(file: &str) -> Vec<Line<'_>> {
+    let numbered = file.trim_start_matches('\u{feff}').lines().zip(1..);
+    let lines = numbered.map(|(text, number)| Line { number, text: text.trim() });
+    lines.filter(|line| !line.text.is_empty()).collect()
+}
+
+/// Lines from all over the file, few enough for a small model's context.
+fn sample(lines: &[Line]) -> String {
+    let spread = lines.iter().step_by(lines.len().div_ceil(SAMPLE_LINES));
+    spread.map(|line| format!("{:.SAMPLE_WIDTH$}\n", line.text)).collect()
+}
+
+fn summarize(topics: &[String], lines: &[Line], outcomes: &Outcomes<usize>) {
+    let filed = || lines.iter().zip(outcomes);
+    for (topic, number) in topics.iter().map(String::as_str).zip(1..).chain([("(none)", 0)]) {
+        let members: Vec<_> = filed().filter(|(_, pick)| pick.read() == Some(&number)).collect();
+        if !members.is_empty() {
+            println!("{}: {}", style(topic).bold(), members.len());
+        }
+        for (line, _) in members {
+            println!("{:>6}  {:.100}", line.number, line.text);
+        }
+    }
+    // An item that never began has no record, and no error of its own.
+    for (line, outcome) in filed().filter(|(_, outcome)| outcome.record().is_some()) {
+        if let Some(error) = outcome.error() {
+            eprintln!("line {}: {error}", line.number);
+        }
+    }
+}
+
+async fn classify() -> Result<(), Box<dyn Error>> {
+    let file = match std::env::args_os().nth(1) {
+        Some(path) => std::fs::read_to_string(&path)
+            .map_err(|error| format!("can't read {}: {error}", path.display()))?,
+        None => include_str!("notes.txt").to_owned(),
+    };
+    let lines = lines(&file);
+    if lines.is_empty() {
+        return Err("the file has no text".into());
+    }
+
+    let name = std::env::var("OUTPUT_MODEL")
+        .map_err(|_| "set OUTPUT_MODEL to a model, or run scripts/demo classify")?;
+    let model = typed_output::connect(&name).await?;
+    // A small model strays less when it is greedy. Some hosted models refuse a temperature.
+    let agent =
+        || if name.starts_with("llama:") { model.agent().temperature(0.0) } else { model.agent() };
+
+    let namer = agent().system(NAMER).terminal::<Topics>();
+    let topics = namer.ask(format!("{}\n{QUESTION}", sample(&lines))).await?.data.names;
+    println!("Topics: {}\n", topics.join(", "));
+
+    let menu: String = topics.iter().zip(1..).map(|(name, n)| format!("{n}: {name}\n")).collect();
+    let filer = agent()
+        .system(format!("Answer with the number of the text's topic.\n{menu}0: none of these"))
+        .answer_with(Format::range(0..=topics.len()));
+    let bar = ProgressBar::new(lines.len() as u64);
+    let outcomes = filer.pool(lines.iter().map(|line| line.text)).progress(|_| bar.inc(1)).await;
+    bar.finish_and_clear();
+
+    summarize(&topics, &lines, &outcomes);
+    let filed = outcomes.iter().filter_map(|outcome| outcome.read()).count();
+    let usage = outcomes.usage();
+    println!(
+        "\nFiled {filed} of {} lines in {:.1?}. Tokens: {} in, {} of them cached, {} out.",
+        lines.len(),
+        bar.elapsed(),
+        usage.input,
+        usage.cached,
+        usage.output
+    );
+    match outcomes.stopped() {
+        Some(error) => Err(format!("stopped early: {error}").into()),
+        None if filed < lines.len() => Err("some lines were not filed".into()),
+        None => Ok(()),
+    }
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let result = classify().await.inspect_err(|error| eprintln!("error: {error}"));
+    if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
