@@ -16,6 +16,7 @@ pub struct LlamaBuilder {
     source: OsString,
     options: Options,
     progress: ProgressHook,
+    schema_in_prompt: bool,
 }
 
 impl LlamaBuilder {
@@ -26,6 +27,7 @@ impl LlamaBuilder {
             source,
             options: Options { context: None, threads },
             progress: source::print_progress(),
+            schema_in_prompt: true,
         }
     }
 
@@ -43,6 +45,15 @@ impl LlamaBuilder {
         self
     }
 
+    /// Whether an answer's schema is added to the system prompt. The default is that it is.
+    ///
+    /// Turn it off if your own prompts say what to write: descriptions then don't reach the model. The
+    /// grammar and the checks stay as they are.
+    pub fn schema_in_prompt(mut self, shown: bool) -> Self {
+        self.schema_in_prompt = shown;
+        self
+    }
+
     /// Hears how a download is going, in place of the default report on standard error.
     pub fn progress(mut self, hook: impl FnMut(Progress) + Send + 'static) -> Self {
         self.progress = Box::new(hook);
@@ -51,7 +62,7 @@ impl LlamaBuilder {
 
     /// Downloads the model if need be and loads it, on a thread of its own.
     pub async fn load(self) -> Result<Llama, ProviderError> {
-        let Self { source, options, progress } = self;
+        let Self { source, options, progress, schema_in_prompt } = self;
         if options.context.is_some_and(|tokens| !(1..=MAX_CONTEXT).contains(&tokens)) {
             return Err(setup_error(format!(
                 "the context size must be from 1 to {MAX_CONTEXT} tokens"
@@ -64,7 +75,7 @@ impl LlamaBuilder {
         }
         let name = format!("llama:{}", source.display());
         let engine = Engine::start(Source::parse(source)?, progress, options).await?;
-        Ok(Llama { name, engine })
+        Ok(Llama { name, engine, schema_in_prompt })
     }
 }
 

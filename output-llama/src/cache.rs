@@ -76,12 +76,8 @@ impl<'m> Cache<'m> {
 
     /// Gives `seq` the longest prefix of `tokens` that any sequence holds. No cell is copied.
     pub fn share(&mut self, seq: Seq, tokens: &[TokenId]) {
-        let best = self
-            .held
-            .iter()
-            .map(|held| common_prefix(held, tokens))
-            .enumerate()
-            .max_by_key(|&(_, len)| len);
+        let lengths = self.held.iter().map(|held| common_prefix(held, tokens));
+        let best = lengths.enumerate().max_by_key(|&(_, len)| len);
         if let Some((source, len)) = best.filter(|&(_, len)| self.shareable && len > self.held(seq))
         {
             self.clear(seq);
@@ -151,6 +147,10 @@ impl<'m> Cache<'m> {
     }
 }
 
-pub fn common_prefix(a: &[TokenId], b: &[TokenId]) -> usize {
-    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+fn common_prefix(a: &[TokenId], b: &[TokenId]) -> usize {
+    // Slices are compared by `memcmp`, which is fast in a debug build too.
+    const RUN: usize = 64;
+    let start =
+        RUN * a.chunks_exact(RUN).zip(b.chunks_exact(RUN)).take_while(|(a, b)| a == b).count();
+    start + a[start..].iter().zip(&b[start..]).take_while(|(a, b)| a == b).count()
 }

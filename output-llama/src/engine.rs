@@ -13,11 +13,13 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use crate::cache::{self, Cache};
 use crate::job::{Intake, Order};
-use crate::scheduler::Scheduler;
+use crate::scheduler::{self, Scheduler};
 use crate::source::{ProgressHook, Source};
 use crate::{native, setup_error};
 
 const DEFAULT_CONTEXT: u32 = 8192;
+/// These keep finished conversations while a pool runs. More would widen every token's attention.
+const SPARE_SEQUENCES: usize = 8;
 /// llama.cpp's tokenizers recurse once for each character of a word.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -121,7 +123,7 @@ fn prepare(model: &Arc<LlamaModel>, options: Options) -> Result<Scheduler<'_>, S
 
     // A recurrent state can't be cut back to a prefix, and each sequence costs a whole one.
     let shareable = !model.is_recurrent() && !model.is_hybrid();
-    let sequences = if shareable { 32 } else { 4 };
+    let sequences = if shareable { scheduler::WIDTH + SPARE_SEQUENCES } else { 4 };
     let params = LlamaContextParams::default()
         .with_n_ctx(NonZeroU32::new(cells.max(cache::BATCH as u32)))
         .with_n_batch(cache::BATCH as u32)

@@ -97,7 +97,8 @@ fn json_rule(schema: &str) -> serde_json::Result<String> {
         Value::Object(schema) => Value::Object(schema),
         boolean => json!({ "allOf": [boolean] }),
     };
-    // With the white space fixed, all that stands between two values is forced.
+    // With the white space fixed, all that stands between two values is forced. Without the spaces there
+    // would be fewer tokens, but models are not used to that, and write empty strings.
     schema["x-guidance"] = json!({
         "whitespace_flexible": false, "item_separator": ", ", "key_separator": ": ", "coerce_one_of": true,
     });

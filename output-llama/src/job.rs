@@ -13,6 +13,7 @@ use crate::grammar::Grammars;
 use crate::outbox::{CallsBegin, Outbox};
 use crate::prompt::Prompter;
 use crate::sampler::{Sampler, mix};
+use crate::thought::Thought;
 use crate::transcript::Transcript;
 use crate::vocabulary::Vocabulary;
 use crate::{request_error, setup_error};
@@ -30,9 +31,6 @@ pub struct Order {
 
 impl Order {
     pub fn new(request: Request<'_>) -> Result<(Self, UnboundedReceiver<Item>), ProviderError> {
-        if request.settings.thinking == Some(true) {
-            return Err(setup_error("the `llama:` provider does not support `thinking(true)`"));
-        }
         if request
             .messages()
             .any(|message| matches!(message, Message::User(turn) if !turn.images.is_empty()))
@@ -95,6 +93,8 @@ impl Intake {
             ),
             allowed: order.expected.is_none().then(|| self.vocabulary.prose_tokens()),
             matcher: order.expected.map(|expected| self.grammars.start(expected)).transpose()?,
+            thought: order.transcript.thinks.then(|| Thought::new(&self.vocabulary)),
+            thinking: 0,
             prompt: tokens.len(),
             tokens,
             decoded: 0,
@@ -130,6 +130,10 @@ pub struct Job {
     matcher: Option<Matcher>,
     /// What the grammar allows next.
     allowed: Option<SimpleVob>,
+    /// While there is one, the grammar has not started.
+    thought: Option<Thought>,
+    /// How many tokens were thinking.
+    thinking: usize,
     outbox: Outbox,
     vocabulary: Arc<Vocabulary>,
     events: UnboundedSender<Item>,
@@ -143,7 +147,10 @@ impl Job {
     /// Writes the token that `logits` choose, and all that the grammar forces after it.
     pub fn advance(&mut self, logits: &[f32]) {
         self.sampled += 1;
-        let progress = match self.sampler.pick(logits, self.allowed.as_ref(), self.tokens.len()) {
+        let allowed =
+            self.thought.as_ref().map(|thought| &thought.allowed).or(self.allowed.as_ref());
+        let progress = match self.sampler.pick(logits, allowed, self.tokens.len()) {
+            Some(token) if self.thought.is_some() => self.think(token),
             Some(token) => self
                 .write(token)
                 .and_then(|stop| if stop.is_some() { Ok(stop) } else { self.write_forced() }),
@@ -154,6 +161,21 @@ impl Job {
 
     pub fn fail(&mut self, error: ProviderError) {
         self.report(Err(error));
+    }
+
+    fn think(&mut self, token: TokenId) -> Progress {
+        let ending =
+            self.thought.as_mut().and_then(|thought| thought.ending(token, &self.vocabulary));
+        if ending.is_some() {
+            self.thought = None;
+        }
+        for token in ending.unwrap_or_else(|| vec![token]) {
+            if self.reached_limit().is_none() {
+                self.tokens.push(token);
+                self.thinking += 1;
+            }
+        }
+        self.write_forced()
     }
 
     fn write(&mut self, token: TokenId) -> Progress {
@@ -175,7 +197,7 @@ impl Job {
             if let Some(limit) = self.reached_limit() {
                 return Ok(Some(Stop::CutOff(limit)));
             }
-            let Some(matcher) = &mut self.matcher else { return Ok(None) };
+            let (Some(matcher), None) = (&mut self.matcher, &self.thought) else { return Ok(None) };
             if forced.len() == 0 {
                 forced = matcher.compute_ff_tokens().into_iter();
             }
@@ -227,7 +249,7 @@ impl Job {
                 self.prompt.saturating_sub(self.decoded) as u64
             },
             output: (self.tokens.len() - self.prompt) as u64,
-            thinking: 0,
+            thinking: self.thinking as u64,
         };
         tracing::debug!(
             usage.input,

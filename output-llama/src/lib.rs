@@ -17,6 +17,7 @@ mod sampler;
 mod scheduler;
 mod source;
 mod template;
+mod thought;
 mod transcript;
 mod vocabulary;
 
@@ -39,6 +40,7 @@ use job::Order;
 pub struct Llama {
     name: String,
     engine: Engine,
+    schema_in_prompt: bool,
 }
 
 impl Llama {
@@ -62,8 +64,12 @@ impl Provider for Llama {
         Capabilities {
             dialect: Dialect::Llguidance,
             format_with_tools: true,
-            ..Capabilities::default()
+            shows_schema: !self.schema_in_prompt,
         }
+    }
+
+    fn concurrency(&self) -> usize {
+        scheduler::WIDTH
     }
 
     fn generate<'a>(&'a self, request: Request<'a>) -> Events<'a> {

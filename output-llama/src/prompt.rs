@@ -11,10 +11,10 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use llguidance::toktrie::{TokenId, TokenizerEnv};
 use output_runtime::provider::ProviderError;
 
-use crate::request_error;
 use crate::template::{Template, Turn};
 use crate::transcript::{Piece, Transcript};
 use crate::vocabulary::Vocabulary;
+use crate::{request_error, setup_error};
 
 /// Unicode noncharacters, which stand around an escaped character's number.
 const OPEN: char = '\u{FDD0}';
@@ -58,6 +58,11 @@ impl Prompter {
                  Shorten it, or raise `context_size` if the model allows"
             ))
         };
+        if transcript.thinks && !self.template.knows_thinking {
+            return Err(setup_error(
+                "`thinking(true)` needs a reasoning model: this one's chat template has no `<think>` block",
+            ));
+        }
         let bytes = transcript.bytes();
         if bytes > limit.saturating_mul(self.vocabulary.tok_trie().max_token_len()) {
             return Err(too_long(format!("{bytes} bytes")));
@@ -66,7 +71,8 @@ impl Prompter {
             .turns
             .iter()
             .map(|(role, pieces)| Turn { role: *role, content: self.join(pieces) });
-        let text = self.template.render(self.join(&transcript.system), turns.collect());
+        let text =
+            self.template.render(self.join(&transcript.system), turns.collect(), transcript.thinks);
         let text = text
             .map_err(|error| request_error(format!("the model's chat template failed: {error}")))?;
         let tokens = self.tokenize(&text);

@@ -7,12 +7,12 @@ use llama_cpp_2::DecodeError;
 use llguidance::toktrie::TokenId;
 use output_runtime::provider::{Fault, ProviderError};
 
-use crate::cache::{BATCH, Cache, Feed, Seq, common_prefix};
+use crate::cache::{BATCH, Cache, Feed, Seq};
 use crate::job::{Intake, Job, Order};
 use crate::native;
 
 /// The most jobs in one batch.
-const WIDTH: usize = 16;
+pub const WIDTH: usize = 32;
 /// A job sits out a step if an earlier one is about to decode at least this many tokens that it can share.
 const WORTH_WAITING: usize = 4;
 
@@ -103,12 +103,14 @@ impl<'m> Scheduler<'m> {
             }
         }
         let mut plan: Vec<Share> = (0..self.live.len())
-            .filter(|&index| !self.waits_for_prefix(index))
+            .filter(|&index| !self.gains_by_waiting(index, WORTH_WAITING))
             .map(|index| Share { index, count: self.wanted(&self.live[index]) })
             .collect();
         // Jobs that are writing go first, so that a long prompt doesn't stall them.
-        plan.sort_by_key(|share| {
-            self.cache.held(self.live[share.index].seq) < self.live[share.index].job.prompt
+        // Those with anything to gain by waiting go last, and only fill the batch up.
+        plan.sort_by_cached_key(|&Share { index, .. }| {
+            let Live { job, seq } = &self.live[index];
+            (self.cache.held(*seq) < job.prompt, self.gains_by_waiting(index, 1))
         });
         let mut room = BATCH;
         plan.retain_mut(|share| {
@@ -126,12 +128,12 @@ impl<'m> Scheduler<'m> {
         if job.sampler.repeats && job.sampled == 0 && unfed > 1 { unfed - 1 } else { unfed }
     }
 
-    fn waits_for_prefix(&self, index: usize) -> bool {
+    /// Whether an earlier job is about to decode the next `count` tokens of this one's prompt.
+    fn gains_by_waiting(&self, index: usize, count: usize) -> bool {
         let Live { job, seq } = &self.live[index];
         let held = self.cache.held(*seq);
-        let will_hold_more = |earlier: &Live| {
-            common_prefix(&earlier.job.tokens, reusable(job)) >= held + WORTH_WAITING
-        };
+        let Some(wanted) = reusable(job).get(..held + count) else { return false };
+        let will_hold_more = |earlier: &Live| earlier.job.tokens.starts_with(wanted);
         self.cache.shareable && held < job.prompt && self.live[..index].iter().any(will_hold_more)
     }
 

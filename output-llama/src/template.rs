@@ -5,6 +5,8 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Error, ErrorKind, context};
 use serde::Serialize;
 
+use crate::thought::{AFTER_THINKING, THINK_END, THINK_START};
+
 const NAME: &str = "chat template";
 /// A template comes from the model file, and must not be able to loop for ever.
 const FUEL: u64 = 50_000_000;
@@ -26,6 +28,8 @@ pub struct Turn {
 pub struct Template {
     jinja: Environment<'static>,
     takes_system: bool,
+    /// Whether it is a reasoning model's.
+    pub knows_thinking: bool,
 }
 
 impl Template {
@@ -40,28 +44,37 @@ impl Template {
         jinja.add_global("eos_token", eos);
         jinja.add_template_owned(NAME, without_generation_tags(source))?;
 
-        let mut template = Self { jinja, takes_system: true };
+        let knows_thinking = source.contains(THINK_START) || source.contains(THINK_END);
+        let mut template = Self { jinja, takes_system: true, knows_thinking };
         let probe = || vec![Turn { role: Role::User, content: "Hello".into() }];
         // A template with no system role either raises or leaves the message out.
-        template.takes_system =
-            template.render("a-probe".into(), probe()).is_ok_and(|text| text.contains("a-probe"));
-        template.render(String::new(), probe())?;
+        template.takes_system = template
+            .render("a-probe".into(), probe(), false)
+            .is_ok_and(|text| text.contains("a-probe"));
+        template.render(String::new(), probe(), false)?;
         Ok(template)
     }
 
-    /// The conversation, up to where the model's reply begins.
-    pub fn render(&self, system: String, mut turns: Vec<Turn>) -> Result<String, Error> {
+    /// The conversation, up to where the model's reply begins, or its thinking.
+    pub fn render(
+        &self,
+        system: String,
+        mut turns: Vec<Turn>,
+        thinks: bool,
+    ) -> Result<String, Error> {
         match turns.first_mut() {
             _ if system.is_empty() => {}
             _ if self.takes_system => turns.insert(0, Turn { role: Role::System, content: system }),
             Some(Turn { role: Role::User, content }) => *content = format!("{system}\n\n{content}"),
             _ => turns.insert(0, Turn { role: Role::User, content: system }),
         }
-        let variables = context! { messages => Serde(&turns), add_generation_prompt => true, enable_thinking => false };
+        let variables = context! { messages => Serde(&turns), add_generation_prompt => true, enable_thinking => thinks };
         let mut text = self.jinja.get_template(NAME)?.render(variables)?;
-        // Some templates open a thinking block whatever they are told, and the reply must not go inside it.
-        if text.trim_end().ends_with("<think>") {
-            text.push_str("</think>\n\n");
+        // Some templates open a thinking block whatever they are told, and some leave that to the model.
+        match (text.trim_end().ends_with(THINK_START), thinks) {
+            (true, false) => text.extend([THINK_END, AFTER_THINKING]),
+            (false, true) => text.extend([THINK_START, "\n"]),
+            _ => {}
         }
         Ok(text)
     }
@@ -93,7 +106,11 @@ mod tests {
 
     fn render(source: &str, user: &str) -> Result<String, Error> {
         let turns = vec![Turn { role: Role::User, content: user.into() }];
-        Template::new(source, ["<s>".into(), "</s>".into()])?.render("Be brief.".into(), turns)
+        Template::new(source, ["<s>".into(), "</s>".into()])?.render(
+            "Be brief.".into(),
+            turns,
+            false,
+        )
     }
 
     #[test]
@@ -106,6 +123,16 @@ mod tests {
     #[test]
     fn a_thinking_block_left_open_is_closed() {
         assert_eq!(render("Reply: <think>", "").unwrap(), "Reply: <think></think>\n\n");
+    }
+
+    #[test]
+    fn thinking_begins_in_one_open_block() {
+        for source in
+            ["<think>{{ '\n' }}", "{% if not enable_thinking %}<think></think>{% endif %}"]
+        {
+            let template = Template::new(source, Default::default()).unwrap();
+            assert_eq!(template.render(String::new(), Vec::new(), true).unwrap(), "<think>\n");
+        }
     }
 
     #[test]

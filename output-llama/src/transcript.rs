@@ -26,6 +26,8 @@ pub struct Transcript {
     pub system: Vec<Piece>,
     /// The roles alternate, as many templates demand.
     pub turns: Vec<(Role, Vec<Piece>)>,
+    /// The reply begins with thinking.
+    pub thinks: bool,
 }
 
 impl Transcript {
@@ -37,7 +39,8 @@ impl Transcript {
         }
         let has_tags = !request.tools.is_empty()
             || request.messages().any(|message| matches!(message, Message::Results(_)));
-        Self { system, turns: turns(request.messages(), has_tags) }
+        let thinks = request.settings.thinking == Some(true);
+        Self { system, turns: turns(request.messages(), has_tags), thinks }
     }
 
     pub fn bytes(&self) -> usize {

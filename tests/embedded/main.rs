@@ -3,8 +3,11 @@
 mod answers;
 mod batching;
 mod download;
+mod forks;
 mod loading;
 mod process;
 mod prompts;
 mod support;
+mod thinking;
+mod tiny;
 mod tools;

@@ -1,8 +1,9 @@
 //! What the model is given to read.
 
+use typed_output::llama::Llama;
 use typed_output::{ErrorKind, Model, Output, Uncaptured};
 
-use crate::support::{load, load_file, shown, with_template};
+use crate::support::{load, load_file, model_path, shown, with_template};
 
 /// The size of a prompt in tokens.
 async fn size(model: &Model, system: &str, input: &str) -> u64 {
@@ -69,6 +70,15 @@ async fn descriptions_reach_the_model() {
     let prompt =
         shown(async |model| model.agent().answer::<Secret>().ask("Show").await.unwrap_err()).await;
     assert!(prompt.contains("The password is marmalade"), "{prompt}");
+}
+
+#[tokio::test]
+async fn the_schema_can_be_left_out_of_the_prompt_and_still_holds() {
+    let llama = Llama::builder(model_path()).context_size(256).threads(1).schema_in_prompt(false);
+    let model = Model::new(llama.load().await.unwrap());
+    let reply = model.agent().system("a").answer::<bool>().ask("Write a poem.").await.unwrap();
+    assert_eq!(reply.record.attempts.len(), 1);
+    assert_eq!(reply.record.usage().input, size(&model, "a", "Write a poem.").await);
 }
 
 #[tokio::test]
