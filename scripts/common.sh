@@ -58,3 +58,11 @@ need_component() {
   cargo "$1" --version > /dev/null 2>&1 || rustup component add "$2" >&2 ||
     fail "missing: $2. Install it with: rustup component add $2"
 }
+
+# features [PACKAGE]: lists the workspace's features as PACKAGE/FEATURE, but for those that need a GPU's toolkit.
+features() {
+  cargo metadata --no-deps --format-version 1 | python3 -c '
+import json, sys
+packages = (p for p in json.load(sys.stdin)["packages"] if sys.argv[1:] in ([], [p["name"]]))
+print(*(p["name"] + "/" + f for p in packages for f in p["features"] if f not in ("cuda", "metal", "vulkan")))' "$@"
+}
