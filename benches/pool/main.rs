@@ -98,9 +98,9 @@ fn slots_to_try(workload: &str) -> &'static str {
     match workload {
         "single" => "1",
         "handbook" => "1 2",
-        "orders" => "4 8 12",
+        "orders" => "4 8 12 16 24",
         "classify" => "1 4 4u 8",
-        _ => "4 8 8u 16",
+        _ => "4 8 8u 16 32",
     }
 }
 
