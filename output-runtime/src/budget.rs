@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, timeout_at};
 
 use crate::Record;
@@ -12,7 +13,7 @@ const DEFAULT_TURNS: u32 = 32;
 ///
 /// Near the end of any part of it, the model is told that it has one last turn in which to give
 /// its result. After that the call fails with [`ErrorKind::OverBudget`](crate::ErrorKind::OverBudget).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use]
 pub struct Budget {
     pub(crate) turns: Option<u32>,

@@ -23,6 +23,8 @@ pub(crate) enum Cause {
     OverBudget(String),
     Provider(ProviderError),
     Setup(String),
+    /// The checker's own call failed.
+    Review(Error),
     Panicked,
 }
 
@@ -51,6 +53,14 @@ impl Error {
         Self(Box::new(Inner { cause, record }))
     }
 
+    /// The error that ends a call. Its record says so too.
+    pub(crate) fn with_record(cause: Cause, record: Record) -> Self {
+        let mut error = Self::new(cause, Some(record));
+        let message = error.to_string();
+        error.0.record.iter_mut().for_each(|record| record.error = Some(message.clone()));
+        error
+    }
+
     pub(crate) fn without_record(&self) -> Self {
         Self::new(self.0.cause.clone(), None)
     }
@@ -62,6 +72,7 @@ impl Error {
             Cause::CutOff(_) => ErrorKind::CutOff,
             Cause::OverBudget(_) => ErrorKind::OverBudget,
             Cause::Panicked => ErrorKind::Panicked,
+            Cause::Review(error) => error.kind(),
             Cause::Refused(_) => ErrorKind::Refused,
             Cause::Provider(ProviderError { fault: Fault::Setup, .. }) | Cause::Setup(_) => {
                 ErrorKind::Setup
@@ -82,7 +93,11 @@ impl Error {
 
     /// The provider's own error, with its status and request id.
     pub fn provider(&self) -> Option<&ProviderError> {
-        if let Cause::Provider(error) = &self.0.cause { Some(error) } else { None }
+        match &self.0.cause {
+            Cause::Provider(error) => Some(error),
+            Cause::Review(error) => error.provider(),
+            _ => None,
+        }
     }
 }
 
@@ -111,6 +126,7 @@ impl fmt::Display for Error {
             Cause::CutOff(limit) => write!(f, "the reply was cut off by {limit}"),
             Cause::OverBudget(limit) => write!(f, "no result within the budget of {limit}"),
             Cause::Panicked => f.write_str("a refine, a transform or a capture panicked"),
+            Cause::Review(error) => write!(f, "the review failed: {error}"),
             Cause::Refused(reason) => write!(f, "the model refused: {reason}"),
             Cause::Provider(error) => error.fmt(f),
             Cause::Setup(message) => f.write_str(message),

@@ -3,13 +3,19 @@
 mod agent;
 mod budget;
 mod cited;
+mod digest;
 mod error;
 #[cfg(feature = "hosted")]
 pub mod hosted;
+mod log;
+mod memo;
 mod model;
 mod pool;
 pub mod provider;
 mod record;
+mod review;
+mod roster;
+mod stored;
 pub mod testing;
 mod tool;
 
@@ -17,7 +23,10 @@ pub use agent::{Agent, AgentBuilder, Call};
 pub use budget::Budget;
 pub use cited::{CitedReport, Source};
 pub use error::{Error, ErrorKind};
+pub use memo::Memo;
 pub use model::Model;
 pub use pool::{Outcome, Outcomes, Pool, PoolItem, PoolProgress, PoolStream};
 pub use record::{Attempt, Record, Reply};
+pub use review::Review;
+pub use roster::{Roster, Updated};
 pub use tool::{IntoTool, Tool};

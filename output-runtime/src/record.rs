@@ -1,11 +1,13 @@
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use output_core::{Issues, Repair};
+use serde::{Deserialize, Serialize};
 
-use crate::agent::Version;
+use crate::agent::After;
 use crate::provider::{
     AssistantTurn, Message, Native, Stop, ToolCall, ToolResult, Usage, UserTurn,
 };
+use crate::stored::FormatVersion;
 
 /// A value that passed every check, and how it came about.
 #[derive(Clone, Debug)]
@@ -19,30 +21,40 @@ pub struct Reply<T> {
     pub free_text: bool,
     /// Every attempt, rejected ones included.
     pub record: Record,
-    /// The history that the model saw.
-    pub(crate) after: Version,
+    pub(crate) after: After,
 }
 
 /// Everything that happened in one call.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Record {
-    /// The model's name.
-    pub model: String,
+    pub(crate) version: FormatVersion<1>,
+    /// The agent's name, if it has one.
+    pub agent: Option<String>,
     /// The call's `.key`.
     pub key: Option<String>,
+    /// The model's name.
+    pub model: String,
+    /// A digest of the model, prompt, tools and schema. When it changes, the provider's cache is lost.
+    pub prefix: String,
+    /// When the call began.
+    pub started: SystemTime,
     /// What the caller said.
     pub input: UserTurn,
     /// The name of the tool that ends the turn, if one does.
     pub terminal: Option<String>,
     /// What the provider could not be asked to enforce, and why. The reader enforced it.
     pub fallbacks: Vec<String>,
+    /// The request for a summary, if history was compacted first or that was tried.
+    pub compaction: Option<Box<Record>>,
     /// One for each reply from the model, in order.
     pub attempts: Vec<Attempt>,
+    /// Why the call failed, if it did.
+    pub error: Option<String>,
 }
 
 /// One reply from the model, and what was made of it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Attempt {
     /// What the model wrote.
@@ -59,6 +71,10 @@ pub struct Attempt {
     pub correction: Option<String>,
     /// What the reader put right.
     pub repairs: Vec<Repair>,
+    /// The calls to the checkers that judged it.
+    pub reviews: Vec<Record>,
+    /// It came from a memo. Its usage is what it cost when it was recorded.
+    pub replayed: bool,
     /// The model had been told that this was its last turn.
     pub last_turn: bool,
     /// The tokens that it used.
@@ -80,14 +96,30 @@ impl Attempt {
 }
 
 impl Record {
-    /// The tokens of all attempts.
+    /// The tokens of all attempts, reviews and compaction.
     pub fn usage(&self) -> Usage {
-        self.attempts.iter().map(|attempt| attempt.usage).sum()
+        self.attempts
+            .iter()
+            .map(|attempt| attempt.usage)
+            .chain(self.nested().map(Self::usage))
+            .sum()
     }
 
-    /// The time spent waiting for the model.
+    /// The time spent waiting for a model.
     pub fn elapsed(&self) -> Duration {
-        self.attempts.iter().map(|attempt| attempt.elapsed).sum()
+        let times = self
+            .attempts
+            .iter()
+            .map(|attempt| attempt.elapsed)
+            .chain(self.nested().map(Self::elapsed));
+        times.fold(Duration::ZERO, Duration::saturating_add)
+    }
+
+    fn nested(&self) -> impl Iterator<Item = &Self> {
+        self.compaction
+            .as_deref()
+            .into_iter()
+            .chain(self.attempts.iter().flat_map(|attempt| &attempt.reviews))
     }
 
     /// What enters history: the input, completed tool calls and the accepted reply.

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use output_core::{Allowance, Dialect, Format, Issues, Lowered, Part, Placement};
+use output_core::{Allowance, Dialect, Format, Issues, Lowered, Part, Placement, Schema};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -12,6 +12,7 @@ use serde_json::Value;
 pub struct Tool {
     pub(crate) name: String,
     pub(crate) description: String,
+    pub(crate) schema: Schema,
     pub(crate) timeout: Duration,
     pub(crate) max_result_bytes: usize,
     pub(crate) bind: Arc<Bind>,
@@ -43,6 +44,7 @@ impl Tool {
     {
         let name = name.into();
         let format = Format::of::<A>().name(&name);
+        let schema = format.schema().clone();
         let bind = move |dialect: Dialect, allowance: &mut Allowance| {
             format.check().map_err(|error| error.to_string())?;
             if !format.async_refines().is_empty() {
@@ -63,6 +65,7 @@ impl Tool {
         Self {
             name,
             description: description.into(),
+            schema,
             timeout,
             max_result_bytes,
             bind: Arc::new(bind),

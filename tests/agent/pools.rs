@@ -145,7 +145,7 @@ async fn each_fork_has_the_spine_and_its_own_item_alone() {
     for request in &script.requests()[2..] {
         let text = format!("{:?}", request.messages);
         assert!(
-            request.messages.starts_with(agent.history())
+            request.messages.starts_with(&agent.history())
                 && text.contains("alpha") != text.contains("beta"),
             "{text}"
         );

@@ -42,7 +42,7 @@ async fn a_refused_call_names_its_field_and_stays_out_of_history() {
         "{refusal:?}"
     );
     assert_eq!(found.content, "found a");
-    assert_eq!(outline(agent.history()), ["Go.", "search()", "found a", "mystery()", "Accepted."]);
+    assert_eq!(outline(&agent.history()), ["Go.", "search()", "found a", "mystery()", "Accepted."]);
 }
 
 #[tokio::test]

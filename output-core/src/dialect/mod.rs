@@ -23,7 +23,8 @@ use serde_json::Value;
 pub use size::Allowance;
 
 /// The subset of JSON Schema that a provider accepts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Dialect {
     /// JSON Schema 2020-12, unchanged.

@@ -6,10 +6,10 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use output_core::{AsyncCheck, AsyncRefine, Issues, Kind, Plain, Verdict};
 
-use super::{Agent, run};
+use super::Agent;
 use crate::error::Cause;
 use crate::provider::{Image, UserTurn};
-use crate::{Error, Reply};
+use crate::{Error, Reply, Review};
 
 type Outcome<T, K> = Result<Reply<<K as Kind>::Result<T>>, Error>;
 
@@ -34,31 +34,27 @@ pub(super) struct Question<'a, T> {
     pub key: Option<String>,
     pub checks: Checks<'a, T>,
     pub on_event: OnEvent<'a>,
+    /// It is a part of another call, whose record will hold this one's.
+    pub nested: bool,
 }
 
 /// The refines of one call.
 pub(super) struct Checks<'a, T> {
     pub refines: Vec<Refine<'a, T>>,
     pub async_refines: Vec<AsyncRefine<'a, T>>,
+    pub reviewers: Vec<&'a Agent<Review>>,
 }
 
 impl<'a, T, K: Kind> Call<'a, T, K> {
     pub(super) fn new(caller: Caller<'a, T, K>, input: UserTurn) -> Self {
-        Self {
-            unsent: Some((
-                caller,
-                Question {
-                    input,
-                    key: None,
-                    on_event: Box::new(|| {}),
-                    checks: Checks { refines: Vec::new(), async_refines: Vec::new() },
-                },
-            )),
-            running: None,
-        }
+        let checks =
+            Checks { refines: Vec::new(), async_refines: Vec::new(), reviewers: Vec::new() };
+        let question =
+            Question { input, key: None, checks, on_event: Box::new(|| {}), nested: false };
+        Self { unsent: Some((caller, question)), running: None }
     }
 
-    /// Names the call in its record.
+    /// Names the call in its record and in a memo.
     pub fn key(self, key: impl Into<String>) -> Self {
         self.with(|question| question.key = Some(key.into()))
     }
@@ -85,6 +81,19 @@ impl<'a, T, K: Kind> Call<'a, T, K> {
         self.with(|question| question.checks.async_refines.push(AsyncRefine::new(refine)))
     }
 
+    /// Has `checker` judge a reply that passed every other check. Its objection becomes a correction.
+    ///
+    /// It is shown this call's input and the reply, so its own prompt and history must hold the story.
+    pub fn review(self, checker: &'a Agent<Review>) -> Self {
+        self.with(|question| question.checks.reviewers.push(checker))
+    }
+
+    /// Makes this a part of the call with the key `outer`.
+    pub(super) fn inside(self, outer: Option<&str>, part: &str) -> Self {
+        let key = outer.map_or_else(|| part.into(), |outer| format!("{outer}/{part}"));
+        self.with(|question| (question.key, question.nested) = (Some(key), true))
+    }
+
     /// Calls `hook` for each event from the provider.
     pub(crate) fn on_event(self, hook: impl Fn() + Send + Sync + 'a) -> Self {
         self.with(|question| question.on_event = Box::new(hook))
@@ -107,9 +116,9 @@ impl<T, K: Kind> Future for Call<'_, T, K> {
         if let Some((caller, question)) = self.unsent.take() {
             self.running = Some(Box::pin(async move {
                 match caller {
-                    Caller::Transient(agent) => run::run(agent, question).await,
+                    Caller::Transient(agent) => agent.answer(question, false).await,
                     Caller::Keeping(agent) => {
-                        run::run(agent, question).await.inspect(|reply| agent.keep(reply))
+                        agent.answer(question, true).await.inspect(|reply| agent.keep(reply))
                     }
                 }
             }));

@@ -20,13 +20,15 @@ pub(super) struct Accepted<R> {
 
 impl<T, K: Kind> Agent<T, K> {
     /// `Ok(None)` is an attempt that only called ordinary tools, whose results it already holds.
+    /// With no transcript, async refines are left out.
     pub(super) async fn judge(
         &self,
         attempt: &mut Attempt,
         terminal: Option<&str>,
         checks: &Checks<'_, T>,
-        transcript: impl Fn() -> Transcript,
+        transcript: Option<impl Fn() -> Transcript>,
     ) -> Result<Option<Accepted<K::Result<T>>>, Issues> {
+        attempt.issues.clone().into_result()?;
         let Some(text) = final_text(attempt, terminal)?.map(str::to_owned) else { return Ok(None) };
         if attempt.calls.is_empty() && matches!(self.ending, Ending::Terminal(_)) {
             let keep = self.free_text.ok_or("the turn ended in prose, which is not the result")?;
@@ -34,9 +36,9 @@ impl<T, K: Kind> Agent<T, K> {
         }
         let (own, mut spelling) = (self.ending.async_refines(), None);
         let mut refines = own.iter().chain(&checks.async_refines);
-        let value = match refines.next() {
+        let value = match refines.next().zip(transcript) {
             None => self.ending.read(&text, checks, attempt, &mut spelling)?,
-            Some(first) => {
+            Some((first, transcript)) => {
                 let shown = Arc::new(transcript());
                 // Chained, so that this future never holds the value and a `T` need not be `Send`.
                 let started = first

@@ -2,27 +2,32 @@
 
 mod builder;
 mod call;
+mod compact;
+mod config;
+mod history;
 mod judge;
 mod prefix;
 mod prompts;
 mod receive;
 mod run;
 mod spans;
+mod start;
 mod toolbox;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use output_core::{Format, Kind, Plain};
 
 pub use builder::AgentBuilder;
-use builder::Config;
 pub use call::Call;
+pub(crate) use config::{Config, Options};
+pub(crate) use history::{After, History};
 use prefix::Prefix;
 
 use crate::provider::{Message, UserTurn};
-use crate::{Model, Reply};
+use crate::roster::{Definition, Ends, Spec};
+use crate::{Error, Model, Reply};
 
 /// Talks to a model, and gives only replies that are a valid `T`. Made by [`Model::agent`](crate::Model::agent).
 pub struct Agent<T, K: Kind = Plain> {
@@ -32,27 +37,15 @@ pub struct Agent<T, K: Kind = Plain> {
     ending: Ending<T, K>,
     /// The identity, if prose may stand in for a terminal's result.
     free_text: Option<fn(String) -> K::Result<T>>,
-    history: Vec<Message>,
-    version: Version,
+    history: History,
 }
 
 /// How an agent ends its turn.
-enum Ending<T, K: Kind> {
+pub(crate) enum Ending<T, K: Kind> {
     /// The functions are the identity. They show the compiler that `T` and the result are `String`.
     Prose(fn(String) -> T, fn(T) -> K::Result<T>),
     Answer(Format<T, K>),
     Terminal(Format<T, K>),
-}
-
-/// Tells one state of one history from all others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Version(u64);
-
-impl Version {
-    fn next() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
 }
 
 impl<T, K: Kind> Agent<T, K> {
@@ -68,8 +61,12 @@ impl<T, K: Kind> Agent<T, K> {
 
     /// Adds the exchange behind a reply from [`ask`](Self::ask) to history.
     pub fn keep<R>(&mut self, reply: &Reply<R>) {
-        self.history.extend(reply.record.kept(reply.after != self.version));
-        self.version = Version::next();
+        self.history.keep(reply);
+    }
+
+    /// Adds messages to history, with no reply.
+    pub fn add_messages(&mut self, messages: impl IntoIterator<Item = Message>) {
+        self.history.add(messages);
     }
 
     /// A copy that starts from this history and goes its own way. It shares the cached prefix.
@@ -84,7 +81,7 @@ impl<T, K: Kind> Agent<T, K> {
             config: self.config.clone(),
             prefix: self.prefix.clone(),
             ending,
-            history: self.history.clone(),
+            history: self.history.now().into(),
             ..*self
         }
     }
@@ -94,9 +91,39 @@ impl<T, K: Kind> Agent<T, K> {
         &self.config.model
     }
 
-    /// The kept messages, oldest first.
-    pub fn history(&self) -> &[Message] {
-        &self.history
+    /// A copy of the kept messages, oldest first.
+    pub fn history(&self) -> Vec<Message> {
+        self.history.now().messages.to_vec()
+    }
+
+    pub(crate) fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub(crate) fn named(mut self, name: &str) -> Self {
+        Arc::make_mut(&mut self.config).name = Some(name.into());
+        self
+    }
+
+    /// What a roster saves of it.
+    pub(crate) fn parts(&self) -> Result<(Spec, History), Error> {
+        self.prefix()?;
+        let Config { model, system, tools, options, .. } = self.config().clone();
+        let definition =
+            |format: &Format<T, K>| Definition::new(format.tool_name(), "", format.schema());
+        let ends = match &self.ending {
+            Ending::Prose(..) => Ends::Prose,
+            Ending::Answer(format) => Ends::Answer(definition(format)),
+            Ending::Terminal(format) => Ends::Terminal(definition(format)),
+        };
+        let tools = tools
+            .iter()
+            .map(|tool| Definition::new(&tool.name, &tool.description, &tool.schema))
+            .collect();
+        Ok((
+            Spec { model: model.name().into(), system, options, tools, ends },
+            self.history.clone(),
+        ))
     }
 }
 

@@ -2,8 +2,10 @@ use std::error::Error;
 
 use output_core::{Allowance, Format, Kind, Limits, Lowered, Placement};
 
+use super::compact::Summary;
 use super::toolbox::Toolbox;
 use super::{Config, Ending, prompts};
+use crate::digest::digest;
 use crate::provider::Signature;
 
 /// What starts each of an agent's requests. It is made once, so a provider's cache of it holds.
@@ -17,6 +19,10 @@ pub(super) struct Prefix {
     pub toolbox: Toolbox,
     pub fallbacks: Vec<String>,
     pub limits: Limits,
+    /// The format of the `compact` tool, if the agent has one.
+    pub summary: Option<Format<Summary>>,
+    /// Equal for prefixes that a provider caches as one.
+    pub digest: String,
 }
 
 type Mistake = Box<dyn Error>;
@@ -31,7 +37,8 @@ impl Prefix {
         let capabilities = config.model.provider.capabilities();
         let mut prefix = Self { system: config.system.clone(), ..Self::default() };
         let mut allowance = Allowance::default();
-        let needs_tool = !config.tools.is_empty() && !capabilities.format_with_tools;
+        let has_tools = !config.tools.is_empty() || config.options.compact_at.is_some();
+        let needs_tool = has_tools && !capabilities.format_with_tools;
         let (format, placement) = match ending {
             Ending::Prose(..) => (None, Placement::Answer),
             Ending::Answer(format) if !needs_tool => (Some(format), Placement::Answer),
@@ -52,10 +59,30 @@ impl Prefix {
             prefix.offer(&tool.name, &tool.description, &lowered)?;
             prefix.toolbox.add(tool, function);
         }
+        if config.options.compact_at.is_some() {
+            let format = Format::of::<Summary>();
+            let lowered =
+                capabilities.dialect.lower(format.schema(), Placement::Tool, &mut allowance);
+            prefix.offer(format.tool_name(), description(&format).unwrap_or_default(), &lowered)?;
+            prefix.summary = Some(format);
+        }
         if let Some((format, lowered)) = output {
             prefix.end_on(format, &lowered, placement, capabilities.shows_schema)?;
         }
+        let Self { system, tools, format, .. } = &prefix;
+        prefix.digest =
+            digest(&(config.model.name(), system, tools, format, config.options.settings.thinking));
         Ok(prefix)
+    }
+
+    pub fn compact_tool(&self) -> Option<&str> {
+        self.summary.as_ref().map(Format::tool_name)
+    }
+
+    pub fn bytes(&self) -> usize {
+        let size =
+            |signature: &Signature| signature.description.len() + signature.schema.get().len();
+        self.system.len() + self.tools.iter().chain(&self.format).map(size).sum::<usize>()
     }
 
     fn end_on<T, K: Kind>(
@@ -68,7 +95,7 @@ impl Prefix {
         format.check()?;
         self.limits = format.reply_limits();
         let name = format.tool_name();
-        let description = format.schema().get("description").and_then(|text| text.as_str());
+        let description = description(format);
         if matches!(placement, Placement::Tool) {
             self.offer(name, description.unwrap_or(prompts::TERMINAL_DESCRIPTION), lowered)?;
             self.terminal = Some(name.into());
@@ -79,7 +106,7 @@ impl Prefix {
         if !shown || lowered.fallback().is_some() {
             prompts::append(
                 &mut self.system,
-                &prompts::schema(lowered.for_prompt(), !self.tools.is_empty()),
+                &prompts::schema(lowered.for_prompt(), !self.toolbox.is_empty()),
             );
         }
         Ok(())
@@ -110,4 +137,8 @@ impl Prefix {
             strict: lowered.fallback().is_none(),
         })
     }
+}
+
+fn description<T, K: Kind>(format: &Format<T, K>) -> Option<&str> {
+    format.schema().get("description")?.as_str()
 }

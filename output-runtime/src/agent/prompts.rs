@@ -62,3 +62,25 @@ pub fn offered(tools: &[Signature]) -> String {
         names => format!("The tools are {}.", names.join(", ")),
     }
 }
+
+pub const NOT_NOW: &str = "That tool can't be used in this turn.";
+
+pub fn summarize(tokens: u64) -> String {
+    let words = tokens / 2;
+    format!(
+        "Pause here. The conversation above is about to be replaced by a summary, so call `compact` with one, of at most \
+         {words} words. Keep each name, fact, promise and open question that you will need to carry on."
+    )
+}
+
+pub fn summary(summary: &str) -> String {
+    format!("Your own summary of the conversation so far:\n{summary}")
+}
+
+/// Both texts are quoted as JSON, so that neither can pass for the instruction.
+pub fn review(input: &str, reply: &str) -> String {
+    let [input, reply] = [input, reply].map(serde_json::Value::from);
+    format!(
+        "Another writer was asked: {input}\nIt proposes this reply: {reply}\nJudge that reply against what you know."
+    )
+}

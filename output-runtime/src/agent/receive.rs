@@ -6,9 +6,7 @@ use tokio::time::Instant;
 
 use super::call::OnEvent;
 use crate::Attempt;
-use crate::provider::{
-    Event, Fault, Finish, Provider, ProviderError, Request, Stop, ToolCall, Usage,
-};
+use crate::provider::{Event, Events, Fault, Finish, ProviderError, Stop, ToolCall, Usage};
 
 /// Under a grammar that allows white space anywhere, a model can get stuck writing it.
 const MAX_BLANK_RUN: usize = 2048;
@@ -49,13 +47,11 @@ impl Draft {
 }
 
 pub(super) async fn receive(
-    provider: &dyn Provider,
-    request: Request<'_>,
+    mut events: Events<'_>,
     limits: Limits,
     on_event: &OnEvent<'_>,
 ) -> Result<Attempt, ProviderError> {
     let started = Instant::now();
-    let mut events = provider.generate(request);
     let mut draft = Draft::default();
     let Finish { stop, usage, native } = loop {
         match events.next().await.transpose()?.inspect(|_| on_event()) {
@@ -82,7 +78,9 @@ pub(super) async fn receive(
         issues: Issues::new(),
         correction: None,
         repairs: Vec::new(),
+        reviews: Vec::new(),
         last_turn: false,
+        replayed: false,
         usage,
         elapsed: started.elapsed(),
         native,

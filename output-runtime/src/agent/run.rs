@@ -1,118 +1,87 @@
 //! The one loop: ask, check the stop reason, run any tools, read, then accept or correct.
 
 use futures_util::future::join_all;
-use output_core::Kind;
-use tracing::{Instrument, Span};
+use output_core::{Issues, Kind};
+use tracing::Instrument;
 
-use super::call::{Checks, OnEvent, Question};
+use super::call::{Checks, OnEvent};
 use super::judge::{Accepted, transcript};
 use super::receive::receive;
 use super::{Agent, Config, Ending, Prefix, prompts, spans, toolbox};
 use crate::budget::Meter;
 use crate::error::Cause;
+use crate::memo::Tape;
 use crate::provider::{AssistantTurn, Message, Request, Stop};
-use crate::{Attempt, Error, Record, Reply};
+use crate::{Attempt, Record, Review};
 
 /// How much of an unreadable reply the model is shown again. More would only fill its context.
 const UNREADABLE_ECHO_BYTES: usize = 4096;
 
-pub(super) async fn run<T, K: Kind>(
-    agent: &Agent<T, K>,
-    question: Question<'_, T>,
-) -> Result<Reply<K::Result<T>>, Error> {
-    let Question { input, key, checks, on_event } = question;
-    let (config, span) = (&*agent.config, spans::call(&agent.config, key.as_deref()));
-    let prefix = agent.ready().map_err(|mistake| Error::new(Cause::Setup(mistake.into()), None))?;
-    let mut run = Run {
-        config,
-        prefix,
-        history: &agent.history,
-        on_event: &on_event,
-        takes_prose: matches!(agent.ending, Ending::Prose(..)) || agent.free_text.is_some(),
-        turn: vec![Message::User(input.clone())],
-        meter: Meter::start(config.budget, config.retries),
-        record: Record {
-            model: config.model.name().into(),
-            key,
-            input,
-            terminal: prefix.terminal.clone(),
-            fallbacks: prefix.fallbacks.clone(),
-            attempts: Vec::new(),
-        },
-    };
-    match run.converse(agent, &checks).instrument(span.clone()).await {
-        Ok(Accepted { data, text, free_text }) => {
-            Ok(Reply { data, text, free_text, record: run.record, after: agent.version })
-        }
-        Err(cause) => Err(failed(&span, Error::new(cause, Some(run.record)))),
-    }
-}
-
-impl<T, K: Kind> Agent<T, K> {
-    fn ready(&self) -> Result<&Prefix, &str> {
-        let needs_tokio = !self.config.tools.is_empty() || self.config.budget.time.is_some();
-        if needs_tokio && tokio::runtime::Handle::try_current().is_err() {
-            return Err("an agent with tools or a time budget must run on a Tokio runtime");
-        }
-        if self.free_text.is_some() && !matches!(self.ending, Ending::Terminal(_)) {
-            return Err("`accept_free_text` is for an agent with a terminal");
-        }
-        (*self.prefix).as_ref().map_err(String::as_str)
-    }
-}
-
-fn failed(span: &Span, error: Error) -> Error {
-    spans::failed(span, format_args!("{:?}", error.kind()));
-    error
-}
-
 /// One call in progress.
-struct Run<'a> {
+pub(super) struct Run<'a> {
     config: &'a Config,
     prefix: &'a Prefix,
+    terminal: Option<&'a str>,
     history: &'a [Message],
     on_event: &'a OnEvent<'a>,
     takes_prose: bool,
     /// This call's messages. They only grow.
     turn: Vec<Message>,
     meter: Meter,
-    record: Record,
+    tape: Option<Tape<'a>>,
+    pub record: Record,
 }
 
-impl Run<'_> {
-    async fn converse<T, K: Kind>(
+impl<'a> Run<'a> {
+    pub fn new<T, K: Kind>(
+        agent: &'a Agent<T, K>,
+        prefix: &'a Prefix,
+        terminal: Option<&'a str>,
+        history: &'a [Message],
+        record: Record,
+        on_event: &'a OnEvent<'a>,
+    ) -> Self {
+        let config = &*agent.config;
+        let takes_prose = matches!(agent.ending, Ending::Prose(..)) || agent.free_text.is_some();
+        let (turn, meter) = (
+            vec![Message::User(record.input.clone())],
+            Meter::start(config.options.budget, config.options.retries),
+        );
+        Self {
+            config,
+            prefix,
+            terminal,
+            history,
+            on_event,
+            takes_prose,
+            turn,
+            meter,
+            tape: None,
+            record,
+        }
+    }
+
+    pub async fn converse<T, K: Kind>(
         &mut self,
         agent: &Agent<T, K>,
         checks: &Checks<'_, T>,
     ) -> Result<Accepted<K::Result<T>>, Cause> {
-        let terminal = self.prefix.terminal.as_deref();
-        let mut retries = self.config.retries;
+        let mut retries = self.config.options.retries;
         loop {
             let spent = self.meter.nearly_spent(&self.record);
-            let attempt = self.attempt(spent.is_some()).await?;
-            let Record { attempts, input, .. } = &mut self.record;
-            attempts.push(attempt);
-            let [earlier @ .., attempt] = attempts.as_mut_slice() else { continue };
-            let transcript = || {
-                transcript(
-                    self.config,
-                    agent.free_text.is_some(),
-                    self.history,
-                    &input.text,
-                    earlier,
-                )
-            };
-            if attempt.issues.is_empty() {
-                match self.meter.in_time(agent.judge(attempt, terminal, checks, transcript)).await?
-                {
-                    Ok(Some(accepted)) => {
-                        answer_terminal(attempt, terminal, Ok(prompts::ACCEPTED.into()));
-                        return Ok(accepted);
-                    }
-                    Ok(None) => {}
-                    Err(issues) => attempt.issues = issues,
+            let mut attempt = self.attempt(spent.is_some()).await?;
+            let verdict = match self.verdict(agent, checks, &mut attempt).await {
+                Ok(Some(accepted)) => {
+                    answer_terminal(&mut attempt, self.terminal, Ok(prompts::ACCEPTED.into()));
+                    self.record.attempts.push(attempt);
+                    self.tape.iter().try_for_each(Tape::save).map_err(Cause::Provider)?;
+                    return Ok(accepted);
                 }
-            }
+                Ok(None) => Ok(()),
+                Err(cause) => Err(cause),
+            };
+            let attempt = self.record.attempts.push_mut(attempt);
+            verdict?;
             if !attempt.issues.is_empty() {
                 tracing::debug!(issues = attempt.issues.len(), retries, "rejected a reply");
                 retries =
@@ -121,14 +90,66 @@ impl Run<'_> {
             if let Some(limit) = spent {
                 return Err(Cause::OverBudget(limit));
             }
-            let next = follow_up(attempt, terminal);
-            self.turn.extend(next);
+            self.turn.extend(follow_up(attempt, self.terminal));
         }
+    }
+
+    /// The result, if the attempt passes every check. If it doesn't, it is given its issues.
+    async fn verdict<T, K: Kind>(
+        &self,
+        agent: &Agent<T, K>,
+        checks: &Checks<'_, T>,
+        attempt: &mut Attempt,
+    ) -> Result<Option<Accepted<K::Result<T>>>, Cause> {
+        let Record { input, attempts, .. } = &self.record;
+        let shown = || {
+            transcript(self.config, agent.free_text.is_some(), self.history, &input.text, attempts)
+        };
+        let mut shown = Some(shown);
+        if !checks.reviewers.is_empty() {
+            // The value is dropped here and read again below, so that it need not be `Send`.
+            let judged = self
+                .meter
+                .in_time(agent.judge(attempt, self.terminal, checks, shown.take()))
+                .await?
+                .map(|accepted| Some(accepted?.text));
+            match judged {
+                Ok(Some(text)) => {
+                    self.meter.in_time(self.review(&checks.reviewers, &text, attempt)).await??
+                }
+                Ok(None) => return Ok(None),
+                Err(issues) => attempt.issues = issues,
+            }
+        }
+        let judged = self.meter.in_time(agent.judge(attempt, self.terminal, checks, shown)).await?;
+        Ok(judged.map_err(|issues| attempt.issues = issues).unwrap_or_default())
+    }
+
+    async fn review(
+        &self,
+        reviewers: &[&Agent<Review>],
+        reply: &str,
+        attempt: &mut Attempt,
+    ) -> Result<(), Cause> {
+        let question = prompts::review(&self.record.input.text, reply);
+        let asked = reviewers
+            .iter()
+            .map(|checker| checker.ask(&question).inside(self.record.key.as_deref(), "review"));
+        for outcome in join_all(asked).await {
+            let review =
+                outcome.inspect_err(|error| attempt.reviews.extend(error.record().cloned()));
+            let review = review.map_err(|error| Cause::Review(error.without_record()))?;
+            attempt.issues.extend(
+                Issues::from(review.data.objection).into_iter().filter(|_| !review.data.approved),
+            );
+            attempt.reviews.push(review.record);
+        }
+        Ok(())
     }
 
     /// Gets one reply, and runs the ordinary tools that it calls.
     async fn attempt(&mut self, last_turn: bool) -> Result<Attempt, Cause> {
-        let told = last_turn && !self.prefix.toolbox.is_empty();
+        let told = last_turn && !self.prefix.toolbox.is_empty() && !self.is_compacting();
         if told {
             self.announce_last_turn();
         }
@@ -151,42 +172,74 @@ impl Run<'_> {
         Err(failure)
     }
 
+    fn is_compacting(&self) -> bool {
+        self.terminal.is_some() && self.terminal == self.prefix.compact_tool()
+    }
+
     async fn run_tools(&self, mut attempt: Attempt, last_turn: bool) -> Attempt {
-        let Prefix { terminal, toolbox, tools, .. } = self.prefix;
         let (endings, work): (Vec<_>, Vec<_>) =
-            attempt.calls.iter().partition(|call| Some(&call.name) == terminal.as_ref());
+            attempt.calls.iter().partition(|call| Some(&*call.name) == self.terminal);
         // On the last turn no result would be read, so a tool runs only beside a terminal.
-        if !work.is_empty() && (!last_turn || !endings.is_empty()) {
-            let offered = prompts::offered(tools);
-            let end = if last_turn { self.meter.deadline } else { self.meter.last_call() };
-            attempt.results =
-                join_all(work.into_iter().map(|call| toolbox.run(call, &offered, end))).await;
+        if work.is_empty() || (last_turn && endings.is_empty()) {
+            return attempt;
+        }
+        let offered = prompts::offered(&self.prefix.tools);
+        let end = if last_turn { self.meter.deadline } else { self.meter.last_call() };
+        let results = work.into_iter().map(async |call| {
+            match self.is_compacting() || Some(&*call.name) == self.prefix.compact_tool() {
+                true => toolbox::result(call, Err(prompts::NOT_NOW.into())),
+                false => self.prefix.toolbox.run(call, &offered, end).await,
+            }
+        });
+        attempt.results = join_all(results).await;
+        if self.is_compacting() {
+            attempt.issues = "only the summary is wanted now".into();
         }
         attempt
     }
 
-    async fn request(&self, last_turn: bool) -> Result<Attempt, Cause> {
-        let Self { config, prefix, .. } = self;
+    async fn request(&mut self, last_turn: bool) -> Result<Attempt, Cause> {
+        let Self { config, prefix, .. } = *self;
         let request = Request {
             system: &prefix.system,
             history: self.history,
             turn: &self.turn,
             tools: &prefix.tools,
             format: prefix.format.as_ref(),
-            terminal: prefix.terminal.as_deref(),
+            terminal: self.terminal,
+            withheld: prefix.compact_tool().filter(|_| !self.is_compacting()),
             takes_prose: self.takes_prose,
-            last_turn,
-            settings: &config.settings,
+            last_turn: last_turn || self.is_compacting(),
+            settings: &config.options.settings,
         };
-        let span = spans::chat(config, &request);
-        let reply = receive(&*config.model.provider, request, prefix.limits, self.on_event)
-            .instrument(span.clone());
-        let reply = self.meter.in_time(reply).await?;
-        match &reply {
-            Ok(attempt) => spans::replied(&span, config, attempt),
-            Err(error) => spans::failed(&span, format_args!("{:?}", error.fault)),
+        if let (Some(memo), None) = (&config.model.memo, &self.tape) {
+            self.tape = Some(
+                Tape::open(memo, &config.model, self.record.key.as_deref(), &request)
+                    .map_err(Cause::Provider)?,
+            );
         }
-        reply.map_err(Cause::Provider)
+        let mut tape = self.tape.as_mut().zip(self.turn.last());
+        if let Some((tape, prompt)) = &mut tape
+            && let Some(events) = tape.replay(prompt).map_err(Cause::Provider)?
+        {
+            let attempt =
+                receive(events, prefix.limits, self.on_event).await.map_err(Cause::Provider)?;
+            return Ok(Attempt { replayed: true, ..attempt });
+        }
+        let span = spans::chat(config, &request);
+        let events = span.in_scope(|| config.model.provider.generate(request));
+        let reply = self
+            .meter
+            .in_time(receive(events, prefix.limits, self.on_event).instrument(span.clone()))
+            .await?;
+        let attempt = reply
+            .inspect_err(|error| spans::failed(&span, format_args!("{:?}", error.fault)))
+            .map_err(Cause::Provider)?;
+        spans::replied(&span, config, &attempt);
+        if let Some((tape, prompt)) = tape {
+            tape.record(prompt, &attempt);
+        }
+        Ok(attempt)
     }
 
     /// The notice joins the newest message, since some vendors refuse a user's turn after results.
@@ -197,7 +250,7 @@ impl Run<'_> {
             _ => None,
         };
         if let Some(text) = newest {
-            prompts::append(text, &prompts::last_turn(self.prefix.terminal.as_deref()));
+            prompts::append(text, &prompts::last_turn(self.terminal));
         }
     }
 }

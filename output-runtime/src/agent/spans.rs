@@ -24,6 +24,7 @@ pub(super) fn call(config: &Config, key: Option<&str>) -> Span {
         gen_ai.operation.name = "invoke_agent",
         gen_ai.provider.name = names(config).0,
         gen_ai.request.model = names(config).1,
+        gen_ai.agent.name = config.name,
         typed_output.key = key,
         "error.type" = Empty,
         otel.status_code = Empty,
@@ -54,7 +55,7 @@ pub(super) fn chat(config: &Config, request: &Request<'_>) -> Span {
         "error.type" = Empty,
         otel.status_code = Empty,
     );
-    if config.trace_text && !span.is_disabled() {
+    if config.options.trace_text && !span.is_disabled() {
         span.record("gen_ai.system_instructions", json!([text(request.system)]).to_string());
         span.record(
             "gen_ai.input.messages",
@@ -80,7 +81,7 @@ pub(super) fn replied(span: &Span, config: &Config, attempt: &Attempt) {
     span.record("gen_ai.usage.cache_read.input_tokens", attempt.usage.cached);
     span.record("gen_ai.usage.output_tokens", attempt.usage.output);
     span.record("gen_ai.usage.reasoning.output_tokens", attempt.usage.thinking);
-    if config.trace_text {
+    if config.options.trace_text {
         let mut reply = message(&Message::Assistant(attempt.turn()));
         reply["finish_reason"] = reason.into();
         span.record("gen_ai.output.messages", json!([reply]).to_string());

@@ -43,6 +43,7 @@ pub(super) fn body(protocol: &dyn Protocol, history: &[Message], turn: &[Message
         tools: &[],
         format: None,
         terminal: None,
+        withheld: None,
         takes_prose: true,
         last_turn: false,
         settings,

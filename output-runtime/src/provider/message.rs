@@ -113,6 +113,7 @@ pub struct Native {
     /// Whose they are, such as `anthropic`. Other providers ignore them.
     pub protocol: String,
     /// The parts, in that provider's own form.
+    #[serde(with = "crate::stored::json_text")]
     pub json: Arc<RawValue>,
 }
 

@@ -36,7 +36,8 @@ pub trait Provider: Send + Sync + 'static {
 }
 
 /// What a provider can do. The default claims nothing, so end a literal with `..Default::default()`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Capabilities {
     /// The schemas in a [`Request`] are lowered to this dialect.
     pub dialect: Dialect,

@@ -17,8 +17,11 @@ pub struct Request<'a> {
     pub tools: &'a [Signature],
     /// The schema that the reply's text should follow, or `None` for prose.
     pub format: Option<&'a Signature>,
-    /// The tool in `tools` that ends the turn, if one does. Don't force it: current models refuse that.
+    /// The tool in `tools` that ends the turn, if one does. No reply in `format` is then of use.
+    /// Don't force the tool: current models refuse that.
     pub terminal: Option<&'a str>,
+    /// A tool in `tools` that is there only to keep the prefix stable, and is of no use in this turn.
+    pub withheld: Option<&'a str>,
     /// Whether free text could be accepted. A provider that decodes under a grammar needs to know.
     pub takes_prose: bool,
     /// Whether this is the call's last turn, in which no tool but the terminal is of use.

@@ -66,6 +66,7 @@ fn tools_calls_and_results_are_encoded() {
         tools: &tools,
         format: None,
         terminal: None,
+        withheld: None,
         takes_prose: false,
         last_turn: false,
         settings: &Settings::default(),

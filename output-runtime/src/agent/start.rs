@@ -1,0 +1,97 @@
+//! What comes before and after the loop: the history for it, and the record of it.
+
+use std::time::SystemTime;
+
+use output_core::Kind;
+use tracing::Instrument;
+
+use super::call::Question;
+use super::history::After;
+use super::judge::Accepted;
+use super::run::Run;
+use super::{Agent, Ending, Prefix, spans};
+use crate::error::Cause;
+use crate::stored::FormatVersion;
+use crate::{Error, Record, Reply};
+
+impl<T, K: Kind> Agent<T, K> {
+    /// `keeps` says that the caller will keep the reply, so a compaction would not be wasted.
+    pub(super) async fn answer(
+        &self,
+        question: Question<'_, T>,
+        keeps: bool,
+    ) -> Result<Reply<K::Result<T>>, Error> {
+        let Question { input, key, checks, on_event, nested } = question;
+        let prefix = self.ready()?;
+        let (started, span) = (SystemTime::now(), spans::call(&self.config, key.as_deref()));
+        let past = self.history.under(&prefix.digest);
+        let compaction = match keeps {
+            true => self
+                .compact(prefix, &past, &input, key.as_deref())
+                .instrument(span.clone())
+                .await
+                .unwrap_or_default(),
+            false => Default::default(),
+        };
+        let terminal = match &self.ending {
+            Ending::Terminal(format) => Some(format.tool_name()),
+            _ => prefix.terminal.as_deref(),
+        };
+        let record = Record {
+            version: FormatVersion,
+            agent: self.config.name.clone(),
+            key,
+            model: self.config.model.name().into(),
+            prefix: prefix.digest.clone(),
+            started,
+            input,
+            terminal: terminal.map(Into::into),
+            fallbacks: prefix.fallbacks.clone(),
+            compaction: compaction.record.map(Box::new),
+            attempts: Vec::new(),
+            error: None,
+        };
+        let history = compaction.messages.as_ref().unwrap_or(&past.messages);
+        let mut run = Run::new(self, prefix, terminal, history, record, &on_event);
+        let outcome = run.converse(self, &checks).instrument(span.clone()).await;
+        let record = run.record;
+        let outcome = match outcome {
+            Ok(Accepted { data, text, free_text }) => {
+                let after = After { version: past.version, compacted: compaction.messages };
+                Ok(Reply { data, text, free_text, record, after })
+            }
+            Err(cause) => Err(Error::with_record(cause, record)),
+        };
+        if let Err(error) = &outcome {
+            spans::failed(&span, format_args!("{:?}", error.kind()));
+        }
+        if let Some(record) = outcome
+            .as_ref()
+            .map_or_else(Error::record, |reply| Some(&reply.record))
+            .filter(|_| !nested)
+        {
+            self.config.model.hooks.iter().for_each(|hook| hook(record));
+        }
+        outcome
+    }
+
+    fn ready(&self) -> Result<&Prefix, Error> {
+        let needs_tokio =
+            !self.config.tools.is_empty() || self.config.options.budget.time.is_some();
+        if needs_tokio && tokio::runtime::Handle::try_current().is_err() {
+            return Err(setup("an agent with tools or a time budget must run on a Tokio runtime"));
+        }
+        if self.free_text.is_some() && !matches!(self.ending, Ending::Terminal(_)) {
+            return Err(setup("`accept_free_text` is for an agent with a terminal"));
+        }
+        self.prefix()
+    }
+
+    pub(super) fn prefix(&self) -> Result<&Prefix, Error> {
+        (*self.prefix).as_ref().map_err(|mistake| setup(mistake))
+    }
+}
+
+fn setup(mistake: &str) -> Error {
+    Error::new(Cause::Setup(mistake.into()), None)
+}

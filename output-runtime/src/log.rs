@@ -1,0 +1,40 @@
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use crate::error::Cause;
+use crate::{Error, Model, Record};
+
+impl Model {
+    /// Appends the record of each call, failed ones too, to a JSON Lines file.
+    ///
+    /// # Errors
+    /// The file can't be opened.
+    pub fn logged(&self, path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref().to_owned();
+        let failed = |error: io::Error| {
+            Error::new(
+                Cause::Setup(format!("can't open the log {}: {error}", path.display())),
+                None,
+            )
+        };
+        let file =
+            Mutex::new(File::options().create(true).append(true).open(&path).map_err(failed)?);
+        Ok(self.on_record(move |record| {
+            // The caller still gets its reply, which is paid for.
+            if let Err(error) =
+                append(&mut file.lock().unwrap_or_else(PoisonError::into_inner), record)
+            {
+                tracing::error!(%error, path = %path.display(), "could not log a record");
+            }
+        }))
+    }
+}
+
+/// One write for the whole line, so that processes can share a log.
+fn append(file: &mut File, record: &Record) -> io::Result<()> {
+    let mut line = serde_json::to_vec(record)?;
+    line.push(b'\n');
+    file.write_all(&line)
+}

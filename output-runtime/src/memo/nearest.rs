@@ -1,0 +1,74 @@
+//! Explains a miss by what differs from the nearest recording.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::files::{self, Shelf};
+use super::tape::{Recording, Tape};
+use super::{Memo, Step, setup};
+use crate::provider::{Message, ProviderError};
+use crate::stored::{differences, listed};
+
+pub(super) fn call(tape: &Tape<'_>, prompt: &Message) -> ProviderError {
+    let Tape { memo, recording, played, .. } = tape;
+    if *played > 0 {
+        let before = json!({ "prompt": recording.turns.get(*played).map(|turn| &turn.prompt) });
+        let changes = listed(&differences(&before, &json!({ "prompt": prompt })));
+        return files::trouble(
+            &tape.path,
+            format!("went another way after reply {played}:{changes}"),
+        );
+    }
+    let whole = |spine: &Value, key: &Option<String>, input: Option<&Message>| {
+        let mut call = spine.as_object().cloned().unwrap_or_default();
+        call.extend([("key".into(), json!(key)), ("input".into(), json!(input))]);
+        Value::Object(call)
+    };
+    let recorded = memo.all::<Recording>(Shelf::Calls).map(|calls| {
+        calls.into_iter().map(|(path, call)| {
+            let spine =
+                files::read(&memo.path(Shelf::Spines, "", &call.spine))?.unwrap_or_default();
+            Ok((path, whole(&spine, &call.key, call.turns.first().map(|turn| &turn.prompt))))
+        })
+    });
+    explain(memo, &whole(&tape.spine, &recording.key, Some(prompt)), recorded)
+        .unwrap_or_else(|damage| damage)
+}
+
+pub(super) fn step(memo: &Memo, key: &str, input: &Value) -> ProviderError {
+    let recorded = memo.all::<Step<Value>>(Shelf::Steps).map(|steps| {
+        steps
+            .into_iter()
+            .map(|(path, step)| Ok((path, json!({ "key": step.key, "input": step.input }))))
+    });
+    explain(memo, &json!({ "key": key, "input": input }), recorded).unwrap_or_else(|damage| damage)
+}
+
+type Found<T> = Result<T, ProviderError>;
+
+/// The nearest has the same key if any does, and then the fewest differences.
+fn explain(
+    memo: &Memo,
+    wanted: &Value,
+    recorded: Found<impl Iterator<Item = Found<(PathBuf, Value)>>>,
+) -> Found<ProviderError> {
+    let compared = recorded?.map(|found| {
+        found
+            .map(|(path, found)| (found["key"] != wanted["key"], differences(&found, wanted), path))
+    });
+    let nearest = compared
+        .collect::<Found<Vec<_>>>()?
+        .into_iter()
+        .min_by_key(|(other_key, changes, _)| (*other_key, changes.len()));
+    Ok(match nearest {
+        Some((_, changes, path)) => setup(format!(
+            "this was never recorded. The nearest recording is {}:{}",
+            path.display(),
+            listed(&changes)
+        )),
+        None => {
+            files::trouble(&memo.folder, "has no recording of this or of anything like it".into())
+        }
+    })
+}

@@ -1,0 +1,186 @@
+//! One agent of a roster, without its type.
+
+use output_core::{Format, Kind, Schema};
+use serde::{Deserialize, Serialize};
+
+use super::{Updated, mistake};
+use crate::agent::{Config, Ending, History, Options};
+use crate::digest::digest;
+use crate::stored::{differences, listed};
+use crate::{Agent, AgentBuilder, Error, Model, Tool};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Entry {
+    spec: Spec,
+    pub history: History,
+    #[serde(skip)]
+    model: Option<Model>,
+    #[serde(skip)]
+    tools: Vec<Tool>,
+}
+
+/// All of an agent's config that is data.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Spec {
+    pub model: String,
+    pub system: String,
+    pub options: Options,
+    pub tools: Vec<Definition>,
+    pub ends: Ends,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ends {
+    Prose,
+    Answer(Definition),
+    Terminal(Definition),
+}
+
+/// A tool or a format, as the model knows it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Definition {
+    name: String,
+    description: String,
+    /// JSON text, so that the order of its keys survives any format.
+    schema: String,
+}
+
+impl Definition {
+    pub fn new(name: &str, description: &str, schema: &Schema) -> Self {
+        Self {
+            name: name.into(),
+            description: description.into(),
+            schema: schema.as_value().to_string(),
+        }
+    }
+
+    /// Descriptions count, since the model reads them.
+    fn changes(&self, description: &str, schema: &Schema) -> Vec<String> {
+        let mut changes =
+            differences(&serde_json::from_str(&self.schema).unwrap_or_default(), schema.as_value());
+        changes.extend(
+            (self.description != description)
+                .then(|| format!("its description was {:?}", self.description)),
+        );
+        changes
+    }
+}
+
+impl Entry {
+    pub fn new<T, K: Kind>(agent: &Agent<T, K>) -> Result<Self, Error> {
+        let (spec, history) = agent.parts()?;
+        Ok(Self {
+            spec,
+            history,
+            model: Some(agent.model().clone()),
+            tools: agent.config().tools.clone(),
+        })
+    }
+
+    pub fn update(&mut self, new: Self) -> Updated {
+        let prefix = |spec: &Spec| {
+            let Spec { model, system, tools, ends, options } = spec;
+            digest(&(
+                model,
+                system,
+                tools,
+                ends,
+                options.settings.thinking,
+                options.compact_at.is_some(),
+            ))
+        };
+        let updated = match (
+            digest(&self.spec) == digest(&new.spec),
+            prefix(&self.spec) == prefix(&new.spec),
+        ) {
+            (true, _) => Updated::Unchanged,
+            (_, true) => Updated::PrefixKept,
+            _ => Updated::PrefixLost,
+        };
+        *self = Self { history: self.history.clone(), ..new };
+        updated
+    }
+
+    pub fn attach(&mut self, models: &[&Model], tools: &[Tool]) {
+        if let Some(model) =
+            models.iter().find(|model| model.name() == self.spec.model || models.len() == 1)
+        {
+            (self.spec.model, self.model) = (model.name().into(), Some((*model).clone()));
+        }
+        self.tools.splice(
+            ..0,
+            tools
+                .iter()
+                .filter(|tool| self.spec.tools.iter().any(|own| own.name == tool.name))
+                .cloned(),
+        );
+    }
+
+    /// Everything but the format.
+    pub fn builder(&self, name: &str) -> Result<AgentBuilder, Error> {
+        let mut lacking =
+            Vec::from_iter(self.model.is_none().then(|| format!("the model {}", self.spec.model)));
+        let mut tools = Vec::new();
+        for own in &self.spec.tools {
+            let named = self.tools.iter().filter(|tool| tool.name == own.name);
+            match named
+                .map(|tool| (tool, own.changes(&tool.description, &tool.schema)))
+                .min_by_key(|(_, changes)| changes.len())
+            {
+                Some((tool, changes)) if changes.is_empty() => tools.push(tool.clone()),
+                Some((_, changes)) => lacking.push(format!(
+                    "the tool `{}` as it was ({})",
+                    own.name,
+                    changes.join("; ")
+                )),
+                None => lacking.push(format!("the tool `{}`", own.name)),
+            }
+        }
+        let Some(model) = self.model.clone().filter(|_| lacking.is_empty()) else {
+            return Err(mistake(format!(
+                "the agent {name:?} needs {}: call `Roster::attach`, or `update` it",
+                lacking.join(" and ")
+            )));
+        };
+        let Spec { system, options, .. } = self.spec.clone();
+        Ok(AgentBuilder::resume(
+            Config { name: Some(name.into()), system, options, tools, ..Config::new(model) },
+            self.history.clone(),
+        ))
+    }
+
+    pub fn prose(&self, name: &str) -> Result<Agent<String>, Error> {
+        match &self.spec.ends {
+            Ends::Prose => Ok(self.builder(name)?.prose()),
+            Ends::Answer(own) | Ends::Terminal(own) => Err(mistake(format!(
+                "the agent {name:?} ends on `{}`, not in prose: use `get`",
+                own.name
+            ))),
+        }
+    }
+
+    pub fn typed<T: 'static, K: Kind>(
+        &self,
+        name: &str,
+        format: Format<T, K>,
+    ) -> Result<Agent<T, K>, Error> {
+        let (own, ending): (_, fn(_) -> _) = match &self.spec.ends {
+            Ends::Prose => {
+                return Err(mistake(format!(
+                    "the agent {name:?} replies in prose: use `get_prose`"
+                )));
+            }
+            Ends::Answer(own) => (own, Ending::Answer),
+            Ends::Terminal(own) => (own, Ending::Terminal),
+        };
+        match own.changes("", format.schema()).as_slice() {
+            // The name is in the prefix, so it stays whatever the type is called now.
+            [] => Ok(self.builder(name)?.finish(ending(format.name(&own.name)))),
+            changes => Err(mistake(format!(
+                "that is not the schema of the agent {name:?}:{}",
+                listed(changes)
+            ))),
+        }
+    }
+}

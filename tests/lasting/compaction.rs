@@ -1,0 +1,118 @@
+use serde_json::json;
+use typed_output::provider::Request;
+use typed_output::testing::{Scripted, Step};
+use typed_output::{ErrorKind, Message, Usage};
+
+use crate::{NORTH, Pick, look, prefix};
+
+const THRESHOLD: u64 = 2000;
+
+/// A tokenizer that needs more tokens than our estimate does.
+fn tokens(system: &str, messages: &[Message]) -> u64 {
+    (system.len() + json!(messages).to_string().len()) as u64 / 3
+}
+
+fn counted(request: &Request<'_>, step: Step) -> Step {
+    step.usage(Usage {
+        input: tokens(request.system, &Vec::from_iter(request.messages().cloned())),
+        output: 20,
+        ..Usage::default()
+    })
+}
+
+fn player(compact: impl Fn() -> Step + Send + 'static) -> Scripted {
+    Scripted::from_fn(move |request| {
+        let step = match (request.terminal, request.turn) {
+            (Some("compact"), _) => compact(),
+            (_, [input]) if input.text() == "Fail." => Step::refused("no"),
+            (_, [_]) => Step::call("look", r#"{"room":"hall"}"#),
+            _ => Step::call("pick", NORTH),
+        };
+        counted(request, step)
+    })
+}
+
+fn summary() -> Step {
+    Step::call("compact", json!({ "summary": "We went north." }))
+}
+
+#[tokio::test]
+async fn two_hundred_turns_stay_under_the_threshold_with_one_prefix() {
+    let script = player(summary);
+    let mut agent = script
+        .model()
+        .agent()
+        .system("Lead.")
+        .tool(look("dusty"))
+        .compact_at(THRESHOLD)
+        .answer::<Pick>();
+    let mut compactions = 0;
+    for turn in 0..200 {
+        compactions += usize::from(
+            agent.send(format!("Turn {turn}.")).await.unwrap().record.compaction.is_some(),
+        );
+    }
+    assert!((10..50).contains(&compactions), "{compactions}");
+    let requests = script.requests();
+    assert!(requests[0].tools.iter().any(|tool| tool.name == "compact"));
+    for request in &requests {
+        assert!(tokens(&request.system, &request.messages) < THRESHOLD);
+        assert_eq!(prefix(request), prefix(&requests[0]));
+        assert!(matches!(request.messages[0], Message::User(_)));
+        for pair in request.messages.windows(2) {
+            let calls = if let Message::Assistant(turn) = &pair[0] { turn.calls.len() } else { 0 };
+            assert_eq!(
+                calls,
+                if let Message::Results(results) = &pair[1] { results.len() } else { 0 }
+            );
+        }
+    }
+    let history = agent.history();
+    assert!(
+        history[0].text().ends_with("We went north.")
+            && history.contains(&Message::user("Turn 199."))
+    );
+}
+
+#[tokio::test]
+async fn a_failed_compaction_loses_nothing_and_runs_no_tool() {
+    let bad = [
+        Step::refused("no"),
+        "A summary in prose.".into(),
+        Step::call("look", r#"{"room":"cellar"}"#),
+    ];
+    for step in bad {
+        let script = player(move || step.clone());
+        let mut agent =
+            script.model().agent().tool(look("dusty")).compact_at(THRESHOLD).terminal::<Pick>();
+        let mut failures = 0;
+        for turn in 1..=20 {
+            let reply = agent.send("Next.").await.unwrap();
+            failures +=
+                usize::from(reply.record.compaction.is_some_and(|record| record.error.is_some()));
+            assert_eq!(agent.history().len(), turn * 5);
+        }
+        assert!(failures > 0 && !format!("{:?}", script.requests()).contains("cellar: dusty"));
+    }
+}
+
+#[tokio::test]
+async fn a_call_that_fails_after_compacting_leaves_history_as_it_was() {
+    let mut agent = player(summary).model().agent().compact_at(THRESHOLD).terminal::<Pick>();
+    agent.add_messages(vec![Message::user("An old and wordy note. ".repeat(20)); 20]);
+    let error = agent.send("Fail.").await.unwrap_err();
+    assert_eq!(
+        (error.kind(), error.record().unwrap().compaction.is_some()),
+        (ErrorKind::Refused, true)
+    );
+    assert_eq!(agent.history().len(), 20);
+}
+
+#[tokio::test]
+async fn calling_compact_unasked_changes_nothing() {
+    let script = Scripted::new([summary(), "Yes.".into()]);
+    let mut agent = script.model().agent().compact_at(THRESHOLD).prose();
+    let reply = agent.send("Tea?").await.unwrap();
+    assert_eq!((reply.data.as_str(), reply.record.attempts[0].results[0].failed), ("Yes.", true));
+    assert_eq!(agent.history()[0], Message::user("Tea?"));
+}
