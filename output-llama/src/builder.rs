@@ -73,7 +73,11 @@ impl LlamaBuilder {
                 "the number of threads must be from 1 to {MAX_THREADS}"
             )));
         }
-        let name = format!("llama:{}", source.display());
+        // A memo is keyed by the name, and should replay wherever the file is kept.
+        let file = std::path::Path::new(&source)
+            .file_name()
+            .filter(|_| !source.as_encoded_bytes().starts_with(b"hf:"));
+        let name = format!("llama:{}", file.unwrap_or(&source).display());
         let engine = Engine::start(Source::parse(source)?, progress, options).await?;
         Ok(Llama { name, engine, schema_in_prompt })
     }

@@ -32,14 +32,16 @@ impl Expected {
             if signature.strict { signature.schema.get() } else { any }.to_owned()
         };
         let (mut terminal, tools): (Vec<_>, Vec<_>) = (request.tools.iter())
+            .filter(|tool| Some(&*tool.name) != request.withheld)
             .map(|tool| Callable {
                 name: tool.name.clone(),
                 schema: schema(tool, r#"{"type": "object"}"#),
             })
             .partition(|tool| Some(&*tool.name) == request.terminal);
-        (request.format.is_some() || !request.tools.is_empty()).then(|| Self {
-            prose: request.format.is_none() && (request.takes_prose || terminal.is_empty()),
-            answer: request.format.map(|format| schema(format, "{}")),
+        let format = request.format.filter(|_| terminal.is_empty());
+        (format.is_some() || !request.tools.is_empty()).then(|| Self {
+            prose: format.is_none() && (request.takes_prose || terminal.is_empty()),
+            answer: format.map(|format| schema(format, "{}")),
             tools: if request.last_turn { Vec::new() } else { tools },
             terminal: terminal.pop(),
         })
@@ -60,7 +62,7 @@ impl Expected {
         let tag = |tag| marker(tag).unwrap_or_else(|| literal(tag));
         match self.calls_begin() {
             CallsBegin::Nowhere if self.prose => {
-                // It is the last turn. A model that still sets out to call a tool is turned to words.
+                // No tool is of use now. A model that still sets out to call one is turned to words.
                 replies.push("WORDS".into());
                 rules.push(format!("WORDS: /[^<]/ TEXT & ~(TEXT {} TEXT)", literal(CALLS_START)));
             }

@@ -40,7 +40,11 @@ impl Transcript {
         let has_tags = !request.tools.is_empty()
             || request.messages().any(|message| matches!(message, Message::Results(_)));
         let thinks = request.settings.thinking == Some(true);
-        Self { system, turns: turns(request.messages(), has_tags), thinks }
+        Self {
+            system,
+            turns: turns(request.history.iter().chain(unstuck(request.turn)), has_tags),
+            thinks,
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -50,6 +54,16 @@ impl Transcript {
             Tag(tag) => tag.len(),
         };
         pieces.map(len).sum()
+    }
+}
+
+/// A small model that has repeated a mistake once goes on copying it. So when two corrections in a
+/// row are the same, it is shown the input and the correction, without its own attempts.
+fn unstuck(turn: &[Message]) -> Vec<&Message> {
+    let has_results = turn.iter().any(|message| matches!(message, Message::Results(_)));
+    match turn {
+        [input, .., earlier, _, latest] if earlier == latest && !has_results => vec![input, latest],
+        _ => turn.iter().collect(),
     }
 }
 
@@ -131,6 +145,17 @@ fn paragraph_break() -> Piece {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn attempts_are_left_out_once_a_correction_has_had_no_effect() {
+        let shown = |texts: &[&str]| {
+            let turn = Vec::from_iter(texts.iter().map(|text| Message::user(*text)));
+            unstuck(&turn).iter().map(|message| message.text()).collect::<String>()
+        };
+        assert_eq!(shown(&["in", "1", "A"]), "in1A");
+        assert_eq!(shown(&["in", "1", "A", "2", "B"]), "in1A2B");
+        assert_eq!(shown(&["in", "1", "A", "2", "A"]), "inA");
+    }
 
     #[test]
     fn results_and_the_next_input_are_one_turn_in_which_only_we_write_tags() {
