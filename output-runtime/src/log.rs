@@ -1,5 +1,5 @@
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
@@ -19,8 +19,7 @@ impl Model {
                 None,
             )
         };
-        let file =
-            Mutex::new(File::options().create(true).append(true).open(&path).map_err(failed)?);
+        let file = Mutex::new(open(&path).map_err(failed)?);
         Ok(self.on_record(move |record| {
             // The caller still gets its reply, which is paid for.
             if let Err(error) =
@@ -30,6 +29,16 @@ impl Model {
             }
         }))
     }
+}
+
+/// Ends any line that a killed process left torn, so that it spoils no other.
+fn open(path: &Path) -> io::Result<File> {
+    let mut file = File::options().create(true).read(true).append(true).open(path)?;
+    let mut last = [0];
+    if file.seek(SeekFrom::End(-1)).is_ok() && file.read(&mut last)? == 1 && last != *b"\n" {
+        file.write_all(b"\n")?;
+    }
+    Ok(file)
 }
 
 /// One write for the whole line, so that processes can share a log.

@@ -7,15 +7,15 @@ use output_derive::Output;
 #[describe("Your judgement of the proposed reply.")]
 #[refine(is_consistent)]
 pub struct Review {
-    /// Whether the reply can stand.
+    /// What is wrong, if anything. It comes first, so that the verdict can follow from it.
+    #[describe(
+        "What is wrong and what would put it right, in a sentence or two. Empty if nothing is."
+    )]
+    #[output(trim)]
+    pub objection: String,
+    /// Whether the reply can stand. If not, its author reads the objection as a correction.
     #[describe("Whether the reply can stand as it is")]
     pub approved: bool,
-    /// What is wrong, if it can't. The author reads this as its correction.
-    #[describe(
-        "If it can't: what is wrong and what would put it right, in a sentence or two. Otherwise empty."
-    )]
-    #[output(trim, default)]
-    pub objection: String,
 }
 
 fn is_consistent(review: &Review) -> Result<(), Issue> {

@@ -116,3 +116,22 @@ async fn calling_compact_unasked_changes_nothing() {
     assert_eq!((reply.data.as_str(), reply.record.attempts[0].results[0].failed), ("Yes.", true));
     assert_eq!(agent.history()[0], Message::user("Tea?"));
 }
+
+#[tokio::test]
+async fn messages_added_during_a_compacting_call_are_kept_beside_its_summary() {
+    let roster = std::sync::Arc::new(typed_output::Roster::new());
+    let shared = roster.clone();
+    let script = player(move || {
+        shared.add_messages("guide", [Message::user("A bell rings.")]).map(|()| summary()).unwrap()
+    });
+    let mut agent = roster
+        .create("guide", script.model().agent().compact_at(THRESHOLD).terminal::<Pick>())
+        .unwrap();
+    agent.add_messages(vec![Message::user("An old and wordy note. ".repeat(20)); 20]);
+    agent.send("Go.").await.unwrap();
+    let history = agent.history();
+    assert!(
+        history[0].text().ends_with("We went north.")
+            && history.contains(&Message::user("A bell rings."))
+    );
+}

@@ -150,3 +150,25 @@ fn loading_says_what_must_be_attached_again() {
     );
     loaded.attach([], [look("dark")]).unwrap();
 }
+
+#[tokio::test]
+async fn a_tool_with_state_of_its_own_goes_to_its_own_agent() {
+    let (model, roster) = (explorer().model(), Roster::new());
+    for name in ["ada", "cy"] {
+        roster.create(name, guide(&model)).unwrap();
+    }
+    let loaded: Roster = serde_json::from_str(&serde_json::to_string(&roster).unwrap()).unwrap();
+    assert!(
+        loaded
+            .attach([&model], [look("hers"), look("his")])
+            .unwrap_err()
+            .to_string()
+            .contains("`attach_to`")
+    );
+    loaded.attach_to("ada", &model, [look("hers")]).unwrap();
+    loaded.attach([&model], [look("his")]).unwrap();
+    for (name, seen) in [("ada", "hall: hers"), ("cy", "hall: his")] {
+        let reply = loaded.get::<Pick>(name).unwrap().ask("Go.").await.unwrap();
+        assert_eq!(reply.record.attempts[0].results[0].content, seen);
+    }
+}

@@ -7,13 +7,15 @@ use output_derive::Output;
 
 use super::history::{Past, mark_moved};
 use super::{Agent, Ending, Prefix, prompts};
-use crate::Record;
 use crate::provider::{Message, UserTurn};
+use crate::{Error, ErrorKind, Record};
 
 /// Room for the request for a summary, which has to fit under the threshold too.
 const REQUEST_TOKENS: u64 = 100;
 /// The newest messages stay as they are, up to this share of the threshold.
 const RECENT_SHARE: u64 = 5;
+/// An image costs about as much as this much text.
+const IMAGE_BYTES: usize = 4000;
 
 #[derive(Output)]
 #[output(crate = output_core, name = "compact")]
@@ -27,6 +29,8 @@ pub(super) struct Summary {
 #[derive(Default)]
 pub(super) struct Compaction {
     pub record: Option<Record>,
+    /// A failure that is no fault of the summary's, such as a damaged recording.
+    pub mistake: Option<Error>,
     pub messages: Option<Arc<Vec<Message>>>,
 }
 
@@ -63,18 +67,29 @@ impl<T, K: Kind> Agent<T, K> {
                 let mut messages =
                     [&[Message::user(prompts::summary(&reply.data.summary))], recent].concat();
                 mark_moved(&mut messages);
-                Compaction { record: Some(reply.record), messages: Some(messages.into()) }
+                Compaction {
+                    record: Some(reply.record),
+                    mistake: None,
+                    messages: Some(messages.into()),
+                }
             }
             Err(error) => {
                 tracing::warn!(kind = ?error.kind(), "compaction failed, so the whole history is sent");
-                Compaction { record: error.record().cloned(), messages: None }
+                let record = error.record().cloned();
+                Compaction {
+                    record,
+                    mistake: Some(error).filter(|error| error.kind() == ErrorKind::Setup),
+                    messages: None,
+                }
             }
         })
     }
 
     /// This agent with the same prefix, ending on its `compact` tool.
     fn summary_writer(&self, format: Format<Summary>, past: &Past) -> Agent<Summary> {
-        let (config, prefix) = (self.config.clone(), self.prefix.clone());
+        let (mut config, prefix) = (self.config.clone(), self.prefix.clone());
+        // Each try reads the whole history, and the next `send` will try again.
+        Arc::make_mut(&mut config).options.retries = self.config.options.retries.min(1);
         Agent {
             config,
             prefix,
@@ -113,7 +128,7 @@ fn tokens(bytes: usize) -> u64 {
 
 fn size<'a>(messages: impl IntoIterator<Item = &'a Message>) -> u64 {
     let bytes = |message: &Message| match message {
-        Message::User(turn) => turn.text.len(),
+        Message::User(turn) => turn.text.len() + turn.images.len() * IMAGE_BYTES,
         Message::Assistant(turn) => {
             turn.text.len()
                 + turn

@@ -10,10 +10,12 @@ use crate::provider::Message;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct History(Arc<Mutex<Past>>);
 
+type Messages = Arc<Vec<Message>>;
+
 /// A history at one moment. Cloning is cheap.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Past {
-    pub messages: Arc<Vec<Message>>,
+    pub messages: Messages,
     /// The provider's count of the prefix and that many of the messages.
     pub counted: (u64, usize),
     /// The digest of the prefix that the messages were written under.
@@ -37,8 +39,8 @@ impl Default for Version {
 #[derive(Clone, Debug)]
 pub(crate) struct After {
     pub version: Version,
-    /// What the model saw in its place, if it was compacted first.
-    pub compacted: Option<Arc<Vec<Message>>>,
+    /// If it was compacted first: its messages, and what the model saw in their place.
+    pub compacted: Option<(Messages, Messages)>,
 }
 
 impl From<Past> for History {
@@ -61,7 +63,7 @@ impl History {
         let mut past = self.lock();
         if past.prefix != prefix {
             mark_moved(Arc::make_mut(&mut past.messages).as_mut_slice());
-            (past.prefix, past.version) = (prefix.into(), Version::default());
+            (past.prefix, past.version, past.counted) = (prefix.into(), Version::default(), (0, 0));
         }
         past.clone()
     }
@@ -77,9 +79,12 @@ impl History {
     pub fn keep<R>(&self, reply: &Reply<R>) {
         let mut past = self.lock();
         let moved = reply.after.version != past.version;
-        // A summary can't stand for messages that were added after it was asked for.
-        if let Some(compacted) = reply.after.compacted.as_ref().filter(|_| !moved) {
-            past.messages = compacted.clone();
+        if let Some((replaced, shorter)) = &reply.after.compacted
+            && let Some(added_since) = past.messages.strip_prefix(replaced.as_slice())
+        {
+            let mut messages = [shorter.as_slice(), added_since].concat();
+            mark_moved(&mut messages[shorter.len()..]);
+            (past.messages, past.counted) = (messages.into(), (0, 0));
         }
         Arc::make_mut(&mut past.messages).extend(reply.record.kept(moved));
         if let Some(last) = reply.record.attempts.last().filter(|_| !moved) {

@@ -11,7 +11,7 @@ use super::{Agent, Config, Ending, Prefix, prompts, spans, toolbox};
 use crate::budget::Meter;
 use crate::error::Cause;
 use crate::memo::Tape;
-use crate::provider::{AssistantTurn, Message, Request, Stop};
+use crate::provider::{AssistantTurn, Message, Request, Stop, UserTurn};
 use crate::{Attempt, Record, Review};
 
 /// How much of an unreadable reply the model is shown again. More would only fill its context.
@@ -131,10 +131,13 @@ impl<'a> Run<'a> {
         reply: &str,
         attempt: &mut Attempt,
     ) -> Result<(), Cause> {
-        let question = prompts::review(&self.record.input.text, reply);
-        let asked = reviewers
-            .iter()
-            .map(|checker| checker.ask(&question).inside(self.record.key.as_deref(), "review"));
+        let question = UserTurn {
+            text: prompts::review(&self.record.input.text, reply),
+            ..self.record.input.clone()
+        };
+        let asked = reviewers.iter().map(|checker| {
+            checker.ask(question.clone()).inside(self.record.key.as_deref(), "review")
+        });
         for outcome in join_all(asked).await {
             let review =
                 outcome.inspect_err(|error| attempt.reviews.extend(error.record().cloned()));

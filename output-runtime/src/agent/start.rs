@@ -33,6 +33,11 @@ impl<T, K: Kind> Agent<T, K> {
                 .unwrap_or_default(),
             false => Default::default(),
         };
+        // A replay misses a compaction that failed when it was recorded, and goes on as that call did.
+        let is_replay = self.config.model.memo.as_ref().is_some_and(|memo| memo.replay_only);
+        if let Some(mistake) = compaction.mistake.clone().filter(|_| !is_replay) {
+            return Err(mistake);
+        }
         let terminal = match &self.ending {
             Ending::Terminal(format) => Some(format.tool_name()),
             _ => prefix.terminal.as_deref(),
@@ -57,10 +62,13 @@ impl<T, K: Kind> Agent<T, K> {
         let record = run.record;
         let outcome = match outcome {
             Ok(Accepted { data, text, free_text }) => {
-                let after = After { version: past.version, compacted: compaction.messages };
+                let compacted = compaction.messages.map(|shorter| (past.messages, shorter));
+                let after = After { version: past.version, compacted };
                 Ok(Reply { data, text, free_text, record, after })
             }
-            Err(cause) => Err(Error::with_record(cause, record)),
+            Err(cause) => {
+                Err(compaction.mistake.unwrap_or_else(|| Error::with_record(cause, record)))
+            }
         };
         if let Err(error) = &outcome {
             spans::failed(&span, format_args!("{:?}", error.kind()));

@@ -106,7 +106,9 @@ pub(super) fn write(path: &Path, body: &impl Serialize) -> Result<(), ProviderEr
         fs::write(&draft, serde_json::to_string_pretty(&file)? + "\n")?;
         fs::rename(&draft, path)
     };
-    save().map_err(|error| trouble(path, format!("can't be written: {error}")))
+    save()
+        .inspect_err(|_| _ = fs::remove_file(&draft))
+        .map_err(|error| trouble(path, format!("can't be written: {error}")))
 }
 
 pub(super) fn trouble(path: &Path, what: String) -> ProviderError {

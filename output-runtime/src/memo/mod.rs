@@ -24,7 +24,7 @@ use crate::{Error, Model};
 #[derive(Clone, Debug)]
 pub struct Memo {
     folder: Arc<Path>,
-    replay_only: bool,
+    pub(crate) replay_only: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -106,8 +106,14 @@ impl Memo {
             return Err(failed(nearest::step(self, key, &input)));
         }
         let step = Step { key: key.into(), input, output: work.await? };
+        // The first run gets what a replay will, and nothing is stored that can't be replayed.
+        let replayed =
+            serde_json::to_string(&step.output).and_then(|json| serde_json::from_str(&json));
+        let replayed = replayed.map_err(|error| {
+            failed(setup(format!("the result of step {key:?} does not survive as JSON: {error}")))
+        })?;
         files::write(&path, &step).map_err(failed)?;
-        Ok(step.output)
+        Ok(replayed)
     }
 }
 

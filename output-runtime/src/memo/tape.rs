@@ -119,12 +119,16 @@ impl<'a> Tape<'a> {
         if !self.changed {
             return Ok(());
         }
+        let name = self.model.name();
+        let model = self.memo.path(Shelf::Models, name, &digest(&name));
+        if !model.exists() {
+            files::write(
+                &model,
+                &Recorded { name: name.into(), capabilities: self.model.provider.capabilities() },
+            )?;
+        }
         let spine = self.memo.path(Shelf::Spines, "", &self.recording.spine);
         if !spine.exists() {
-            let name = self.model.name();
-            let model =
-                Recorded { name: name.into(), capabilities: self.model.provider.capabilities() };
-            files::write(&self.memo.path(Shelf::Models, name, &digest(&name)), &model)?;
             files::write(&spine, &self.spine)?;
         }
         files::write(&self.path, &self.recording)

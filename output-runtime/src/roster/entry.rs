@@ -102,19 +102,21 @@ impl Entry {
         updated
     }
 
+    /// Fills in what is missing, and leaves the rest.
     pub fn attach(&mut self, models: &[&Model], tools: &[Tool]) {
-        if let Some(model) =
-            models.iter().find(|model| model.name() == self.spec.model || models.len() == 1)
-        {
-            (self.spec.model, self.model) = (model.name().into(), Some((*model).clone()));
-        }
-        self.tools.splice(
-            ..0,
+        let own_model = models.iter().copied().find(|model| model.name() == self.spec.model);
+        self.model = self.model.take().or_else(|| own_model.cloned());
+        self.tools.extend(
             tools
                 .iter()
                 .filter(|tool| self.spec.tools.iter().any(|own| own.name == tool.name))
                 .cloned(),
         );
+    }
+
+    pub fn replace(&mut self, model: &Model, tools: Vec<Tool>) {
+        (self.spec.model, self.model, self.tools) =
+            (model.name().into(), Some(model.clone()), tools);
     }
 
     /// Everything but the format.

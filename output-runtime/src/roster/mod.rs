@@ -3,8 +3,8 @@
 mod entry;
 mod saving;
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry as Place;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use output_core::{Format, Kind, Output};
@@ -12,6 +12,7 @@ use output_core::{Format, Kind, Output};
 use entry::Entry;
 pub(crate) use entry::{Definition, Ends, Spec};
 
+use crate::digest::digest;
 use crate::error::Cause;
 use crate::provider::Message;
 use crate::{Agent, Error, Model, Tool};
@@ -42,6 +43,8 @@ impl Roster {
     }
 
     /// Adds an agent, with any history that it has, and gives it back as [`get`](Self::get) would.
+    ///
+    /// Refines are not kept: each `get` has those of the type or format that it is given.
     ///
     /// # Errors
     /// The name is taken, or the agent is set up wrongly.
@@ -90,7 +93,9 @@ impl Roster {
         self.with_entry(name, |entry| entry.prose(name))
     }
 
-    /// Gives an agent the config of `agent`, and keeps its history.
+    /// Gives an agent the config of `agent`, and keeps its own history in place of `agent`'s.
+    ///
+    /// What `get` gave out before still has the old config, so get it again.
     ///
     /// # Errors
     /// There is no such agent, or `agent` is set up wrongly.
@@ -123,7 +128,8 @@ impl Roster {
 
     /// After loading, gives each agent its model and tools again, since those are code.
     ///
-    /// An agent gets the model with its own model's name. If only one is given, every agent gets it.
+    /// Each agent gets those that it lacks, by name. For an agent whose tool has state of its own, or
+    /// to move one to another model, use [`attach_to`](Self::attach_to) first.
     ///
     /// # Errors
     /// Every model and tool that is still missing, or whose definition has changed, by agent. The
@@ -134,6 +140,16 @@ impl Roster {
         tools: impl IntoIterator<Item = Tool>,
     ) -> Result<(), Error> {
         let (models, tools) = (Vec::from_iter(models), Vec::from_iter(tools));
+        let mut distinct = HashSet::new();
+        if let Some(twin) = tools
+            .iter()
+            .find(|tool| !distinct.insert(digest(&(&tool.name, &tool.description, &tool.schema))))
+        {
+            return Err(mistake(format!(
+                "two tools are both `{}`: give each to its agent with `attach_to`",
+                twin.name
+            )));
+        }
         let mut entries = self.entries();
         entries.values_mut().for_each(|entry| entry.attach(&models, &tools));
         let lacking: Vec<_> = entries
@@ -141,6 +157,23 @@ impl Roster {
             .filter_map(|(name, entry)| Some(entry.builder(name).err()?.to_string()))
             .collect();
         if lacking.is_empty() { Ok(()) } else { Err(mistake(lacking.join("\n"))) }
+    }
+
+    /// Gives one agent these tools and this model, whichever model it had.
+    ///
+    /// # Errors
+    /// There is no such agent, or one of its tools is missing or has changed.
+    pub fn attach_to(
+        &self,
+        name: &str,
+        model: &Model,
+        tools: impl IntoIterator<Item = Tool>,
+    ) -> Result<(), Error> {
+        let tools = Vec::from_iter(tools);
+        self.with_entry(name, |entry| {
+            entry.replace(model, tools);
+            entry.builder(name).map(drop)
+        })
     }
 
     fn entries(&self) -> MutexGuard<'_, BTreeMap<String, Entry>> {
