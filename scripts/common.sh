@@ -31,7 +31,7 @@ has_libclang() {
   return 1
 }
 
-# need TOOL...: makes sure of each of rust, llama (what builds llama.cpp) and python.
+# need TOOL...: makes sure of each of rust, llama (what builds llama.cpp), python and chromium.
 need() {
   local tool missing=()
   for tool in "$@"; do
@@ -47,6 +47,7 @@ need() {
         has_libclang || missing+=(libclang-dev)
         ;;
       python) python3 -c 'import ensurepip, venv' 2> /dev/null || missing+=(python3 python3-venv) ;;
+      chromium) has "${CHROMIUM:-chromium}" || missing+=(chromium) ;;
       *) fail "need: unknown tool $tool" ;;
     esac
   done

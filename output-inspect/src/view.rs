@@ -1,0 +1,128 @@
+//! What the page's script is given.
+
+use std::collections::HashMap;
+use std::time::{Duration, UNIX_EPOCH};
+
+use output_runtime::provider::{Stop, ToolCall, ToolResult, Usage};
+use output_runtime::{Attempt, Mark, Record};
+use serde::Serialize;
+
+use crate::log::Log;
+
+#[derive(Serialize)]
+pub struct View<'a> {
+    name: &'a str,
+    bad_lines: &'a [String],
+    calls: Vec<CallView<'a>>,
+}
+
+#[derive(Serialize)]
+struct CallView<'a> {
+    /// From 1. A review or a compaction has the number of the call that it is in.
+    number: usize,
+    agent: Option<&'a str>,
+    key: Option<&'a str>,
+    model: &'a str,
+    prefix: &'a str,
+    /// This agent's previous call, if that had another prefix.
+    changed_from: Option<Earlier<'a>>,
+    started_ms: f64,
+    input: &'a str,
+    images: Vec<&'a str>,
+    fallbacks: &'a [String],
+    compaction: Option<Box<Self>>,
+    attempts: Vec<AttemptView<'a>>,
+    error: Option<&'a str>,
+    usage: Usage,
+    elapsed_ms: f64,
+}
+
+#[derive(Serialize)]
+struct AttemptView<'a> {
+    mark: String,
+    text: &'a str,
+    calls: &'a [ToolCall],
+    results: &'a [ToolResult],
+    stop: Option<String>,
+    repairs: Vec<String>,
+    reviews: Vec<CallView<'a>>,
+    issues: Vec<String>,
+    correction: Option<&'a str>,
+    replayed: bool,
+    last_turn: bool,
+    usage: Usage,
+    elapsed_ms: f64,
+}
+
+#[derive(Serialize)]
+struct Earlier<'a> {
+    number: usize,
+    prefix: &'a str,
+}
+
+impl<'a> View<'a> {
+    pub fn new(name: &'a str, log: &'a Log) -> Self {
+        let mut latest = Latest::default();
+        let calls = log.records.iter().zip(1..).map(|(record, number)| latest.call(record, number));
+        Self { name, bad_lines: &log.bad_lines, calls: calls.collect() }
+    }
+}
+
+/// Each named agent's latest call so far.
+#[derive(Default)]
+struct Latest<'a>(HashMap<&'a str, Earlier<'a>>);
+
+impl<'a> Latest<'a> {
+    fn call(&mut self, record: &'a Record, number: usize) -> CallView<'a> {
+        let (agent, prefix) = (record.agent.as_deref(), record.prefix.as_str());
+        let previous = agent.and_then(|agent| self.0.insert(agent, Earlier { number, prefix }));
+        CallView {
+            number,
+            agent,
+            key: record.key.as_deref(),
+            model: &record.model,
+            prefix,
+            changed_from: previous.filter(|previous| previous.prefix != prefix),
+            started_ms: millis(record.started.duration_since(UNIX_EPOCH).unwrap_or_default()),
+            input: &record.input.text,
+            images: record.input.images.iter().map(|image| image.media_type.as_str()).collect(),
+            fallbacks: &record.fallbacks,
+            compaction: record.compaction.as_ref().map(|inner| Box::new(self.call(inner, number))),
+            attempts: record
+                .marked_attempts()
+                .map(|(mark, attempt)| self.attempt(mark, attempt, number))
+                .collect(),
+            error: record.error.as_deref(),
+            usage: record.usage(),
+            elapsed_ms: millis(record.elapsed()),
+        }
+    }
+
+    fn attempt(&mut self, mark: Mark, attempt: &'a Attempt, number: usize) -> AttemptView<'a> {
+        let omitted = attempt.issues.omitted();
+        let more = (omitted > 0).then(|| format!("and {omitted} more"));
+        AttemptView {
+            mark: mark.to_string(),
+            text: &attempt.text,
+            calls: &attempt.calls,
+            results: &attempt.results,
+            stop: match &attempt.stop {
+                Stop::CutOff(limit) => Some(format!("Cut off by {limit}")),
+                Stop::Refused(reason) => Some(format!("Refused: {reason}")),
+                _ => None,
+            },
+            repairs: attempt.repairs.iter().map(ToString::to_string).collect(),
+            reviews: attempt.reviews.iter().map(|review| self.call(review, number)).collect(),
+            issues: attempt.issues.iter().map(ToString::to_string).chain(more).collect(),
+            correction: attempt.correction.as_deref(),
+            replayed: attempt.replayed,
+            last_turn: attempt.last_turn,
+            usage: attempt.usage,
+            elapsed_ms: millis(attempt.elapsed),
+        }
+    }
+}
+
+fn millis(duration: Duration) -> f64 {
+    duration.as_secs_f64() * 1000.0
+}
