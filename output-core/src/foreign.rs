@@ -15,7 +15,7 @@ use crate::dialect::lift::Guide;
 use crate::read::{Start, excerpt};
 use crate::schema::foreign_generator;
 use crate::shape::{self, Kinds, Rules, Shape};
-use crate::{Format, FormatError, Issue, Output, Path, Plain, Reader, Segment};
+use crate::{Format, FormatError, Issue, Output, Path, Plain, Reader, Segment, Whole};
 
 /// jsonschema's messages can list any number of keys from the reply.
 const MESSAGE_CHARS: usize = 400;
@@ -99,6 +99,7 @@ pub struct Foreign<T>(pub T);
 
 impl<T: JsonSchema + DeserializeOwned + 'static> Output for Foreign<T> {
     type Kind = Plain;
+    type Growth = Whole;
     const SHAPE: &'static Shape = &Shape::Foreign(shape::Foreign {
         schema: SchemaGenerator::subschema_for::<T>,
         nullable: || T::deserialize(Value::Null).is_ok(),

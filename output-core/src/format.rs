@@ -113,9 +113,8 @@ impl Format<()> {
             return Err(FormatError("a choice needs at least one option".into()));
         }
         let schema = json_schema!({ "$schema": META_SCHEMA, "type": "string", "enum": options });
-        Ok(Format::new(schema, &Shape::String, move |reader| {
-            options.get(reader.one_of(&options)?).cloned()
-        }))
+        let read = move |reader: &mut Reader<'_>| options.get(reader.one_of(&options)?).cloned();
+        Ok(Format::new(schema, &Shape::Any, read).taking(Kinds::STRING))
     }
 }
 
@@ -144,7 +143,6 @@ impl<T: 'static> Format<T> {
         }
     }
 
-    #[cfg(feature = "jsonschema")]
     pub(crate) fn taking(mut self, kinds: Kinds) -> Self {
         self.outline.kinds = kinds;
         self
@@ -287,6 +285,14 @@ impl<T, K: Kind> Format<T, K> {
             spelling.of(issues.collect()).into_result().map(|()| value)
         });
         Reading { value, repairs, spelling }
+    }
+
+    /// Follows a reply in this format while it is being written.
+    pub fn tracker(&self) -> crate::Tracker<T>
+    where
+        T: Output,
+    {
+        crate::Tracker::with(self.outline.shape, self.outline.wrapped, self.outline.limits)
     }
 
     /// The result of an agent that ends on `value`: the value, or its captured text.

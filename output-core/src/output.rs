@@ -2,7 +2,7 @@ use schemars::Schema;
 
 use crate::read::{Limits, Reader, read_reply};
 use crate::shape::{Rules, Shape};
-use crate::{AsyncRefine, Format, Issues, schema};
+use crate::{AsyncRefine, Format, Growth, Issues, schema};
 
 /// A type that a model can write. Derive it with `#[derive(Output)]`.
 ///
@@ -18,6 +18,9 @@ use crate::{AsyncRefine, Format, Issues, schema};
 pub trait Output: Sized {
     /// [`Plain`], or [`Captured`] for a type with `#[capture(f)]`.
     type Kind: KindOf<Self>;
+
+    /// How it appears in a stream. For an impl by hand, [`Whole`](crate::Whole).
+    type Growth: Growth<Self>;
 
     /// What the model must write.
     const SHAPE: &'static Shape;

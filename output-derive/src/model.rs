@@ -1,11 +1,12 @@
 //! A type after checking. The emitter takes it as it is.
 
-use syn::{Expr, Generics, Ident, Member, Path, Type, WherePredicate};
+use syn::{Expr, Generics, Ident, Member, Path, Type, Visibility, WherePredicate};
 
 use crate::parse::{Refine, Rules};
 
 pub struct Container<'a> {
     pub ident: &'a Ident,
+    pub visibility: &'a Visibility,
     pub generics: &'a Generics,
     /// From `#[serde(bound)]`.
     pub bounds: Vec<WherePredicate>,
@@ -71,6 +72,7 @@ pub enum Form {
 }
 
 pub struct Field {
+    pub visibility: Visibility,
     pub member: Member,
     pub ty: Type,
     pub name: String,

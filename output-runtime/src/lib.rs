@@ -20,7 +20,7 @@ mod stored;
 pub mod testing;
 mod tool;
 
-pub use agent::{Agent, AgentBuilder, Call};
+pub use agent::{Agent, AgentBuilder, Call, CallStream, StreamEvent};
 pub use budget::Budget;
 pub use cited::{CitedReport, Source};
 pub use error::{Error, ErrorKind};

@@ -168,6 +168,27 @@ impl Step {
         self
     }
 
+    /// Sends the text, and each call's arguments, this many characters at a time.
+    #[must_use]
+    pub fn in_pieces(self, chars: usize) -> Self {
+        let pieces = |text: &str| {
+            Vec::from_iter(Vec::from_iter(text.chars()).chunks(chars.max(1)).map(String::from_iter))
+        };
+        let split = |event| match event {
+            Ok(Event::Text(text)) => {
+                pieces(&text).into_iter().map(|piece| Ok(Event::Text(piece))).collect()
+            }
+            Ok(Event::Call(call)) => {
+                let arguments = pieces(&call.arguments)
+                    .into_iter()
+                    .map(|text| Event::Arguments { tool: call.name.clone(), text });
+                arguments.chain([Event::Call(call.clone())]).map(Ok).collect()
+            }
+            other => vec![other],
+        };
+        Self { events: self.events.into_iter().flat_map(split).collect() }
+    }
+
     fn ending(mut self, stop: Stop) -> Self {
         self.events.push(Ok(Event::Finish(Finish::new(stop, Usage::default()))));
         self

@@ -158,6 +158,7 @@ fn an_output_can_be_written_by_hand() {
     struct Address(std::net::Ipv4Addr);
     impl Output for Address {
         type Kind = Plain;
+        type Growth = typed_output::Whole;
         const SHAPE: &'static Shape = &Shape::Formatted("ipv4");
 
         fn read(reader: &mut Reader<'_>, rules: &Rules) -> Option<Self> {

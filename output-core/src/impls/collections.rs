@@ -5,15 +5,17 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{HasItems, HasLen, IsList, Part};
+use crate::partial::Items;
 use crate::shape::{Field, Len, Rules, Shape};
-use crate::{Output, Plain, Reader};
+use crate::{Output, Plain, Reader, Whole};
 
 const UNIQUE: Rules = Rules { unique: true, ..Rules::NONE };
 
 macro_rules! collection {
-    ([$($generics:tt)*] $type:ty $(where $key:ident)?, $shape:expr, |$reader:ident, $rules:ident| $read:expr) => {
+    ([$($generics:tt)*] $type:ty $(where $key:ident)?, $growth:ty, $shape:expr, |$reader:ident, $rules:ident| $read:expr) => {
         impl<$($generics)*> Output for $type where T: Part, $($key: Part)? {
             type Kind = Plain;
+            type Growth = $growth;
             const SHAPE: &'static Shape = &$shape;
 
             fn read($reader: &mut Reader<'_>, $rules: &Rules) -> Option<Self> {
@@ -32,7 +34,7 @@ macro_rules! collection {
 
 macro_rules! list {
     ([$($generics:tt)*] $type:ty) => {
-        collection!([$($generics)*] $type, Shape::List(T::SHAPE), |reader, rules| read_vec(reader, rules).map(Self::from));
+        collection!([$($generics)*] $type, Items<T>, Shape::List(T::SHAPE), |reader, rules| read_vec(reader, rules).map(Self::from));
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> IsList for $type {}
     };
@@ -40,7 +42,7 @@ macro_rules! list {
 
 macro_rules! set {
     ([$($generics:tt)*] $type:ty) => {
-        collection!([$($generics)*] $type, Shape::Ruled(&Shape::List(T::SHAPE), &UNIQUE), |reader, rules| {
+        collection!([$($generics)*] $type, Items<T>, Shape::Ruled(&Shape::List(T::SHAPE), &UNIQUE), |reader, rules| {
             let mut set = Self::default();
             reader.list(rules, |item| set.insert(item)).then_some(set)
         });
@@ -51,7 +53,7 @@ macro_rules! set {
 
 macro_rules! map {
     ([$($generics:tt)*] $type:ty) => {
-        collection!([$($generics)*] $type where K, Shape::Map(K::SHAPE, T::SHAPE), |reader, rules| {
+        collection!([$($generics)*] $type where K, Whole, Shape::Map(K::SHAPE, T::SHAPE), |reader, rules| {
             let mut map = Self::default();
             reader.map(rules, |key, value| map.insert(key, value).is_none()).then_some(map)
         });
@@ -84,6 +86,7 @@ map!([K: Eq + Hash, T, S: BuildHasher + Default] indexmap::IndexMap<K, T, S>);
 
 impl<T: Part, const N: usize> Output for [T; N] {
     type Kind = Plain;
+    type Growth = Items<T>;
     const SHAPE: &'static Shape =
         &Shape::Ruled(&Shape::List(T::SHAPE), &Rules { len: Len::exactly(N), ..Rules::NONE });
 
@@ -109,6 +112,7 @@ macro_rules! tuples {
     (@one $($index:tt $type:ident)*) => {
         impl<$($type: Part),*> Output for ($($type,)*) {
             type Kind = Plain;
+            type Growth = Whole;
             const SHAPE: &'static Shape =
                 &Shape::Tuple(&[$(Field { name: stringify!($index), shape: || $type::SHAPE, ..Field::NEW }),*]);
 

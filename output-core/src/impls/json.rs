@@ -2,10 +2,11 @@ use serde_json::{Map, Number, Value};
 
 use super::{HasItems, HasLen};
 use crate::shape::{Kinds, Rules, Shape};
-use crate::{Output, Plain, Reader};
+use crate::{Output, Plain, Reader, Whole};
 
 impl Output for Value {
     type Kind = Plain;
+    type Growth = Whole;
     const SHAPE: &'static Shape = &Shape::Any;
 
     fn read(reader: &mut Reader<'_>, _: &Rules) -> Option<Self> {
@@ -35,6 +36,7 @@ fn exact_number(text: &str) -> Result<Number, &'static str> {
 
 impl Output for Map<String, Value> {
     type Kind = Plain;
+    type Growth = Whole;
     const SHAPE: &'static Shape = &Shape::Map(&Shape::String, &Shape::Any);
 
     fn read(reader: &mut Reader<'_>, rules: &Rules) -> Option<Self> {

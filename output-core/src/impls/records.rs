@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Part;
 use crate::shape::{self, Field, Limit, Rules, Shape, Struct};
-use crate::{Output, Plain, Reader};
+use crate::{Output, Plain, Reader, Whole};
 
 fn read_both<A: Output, B: Output>(reader: &mut Reader<'_>, shape: &Shape) -> Option<(A, B)> {
     let (mut first, mut second) = (None, None);
@@ -27,6 +27,7 @@ const UNDER_A_SECOND: Rules = Rules {
 
 impl Output for Duration {
     type Kind = Plain;
+    type Growth = Whole;
     const SHAPE: &'static Shape = &Shape::Struct(Struct {
         fields: &[
             Field { name: "secs", shape: || u64::SHAPE, ..Field::NEW },
@@ -42,6 +43,7 @@ impl Output for Duration {
 
 impl<T: Part> Output for Range<T> {
     type Kind = Plain;
+    type Growth = Whole;
     const SHAPE: &'static Shape = &Shape::Struct(Struct {
         fields: &[
             Field { name: "start", shape: || T::SHAPE, ..Field::NEW },
@@ -57,6 +59,7 @@ impl<T: Part> Output for Range<T> {
 
 impl<T: Part> Output for RangeInclusive<T> {
     type Kind = Plain;
+    type Growth = Whole;
     const SHAPE: &'static Shape = Range::<T>::SHAPE;
 
     fn read(reader: &mut Reader<'_>, _: &Rules) -> Option<Self> {

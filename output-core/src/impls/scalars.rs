@@ -4,14 +4,19 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Coerces, HasLen, HasRange, IsString, Number};
+use crate::partial::Text;
 use crate::shape::{Integer, Len, Limit, Rules, Shape};
-use crate::{Output, Plain, Reader};
+use crate::{Output, Plain, Reader, Whole};
 
 /// Implements `Output` from a shape and a reading expression.
 macro_rules! scalar {
     ($type:ty, $shape:expr, |$reader:ident, $rules:pat_param| $read:expr) => {
+        scalar!($type, Whole, $shape, |$reader, $rules| $read);
+    };
+    ($type:ty, $growth:ty, $shape:expr, |$reader:ident, $rules:pat_param| $read:expr) => {
         impl Output for $type {
             type Kind = Plain;
+            type Growth = $growth;
             const SHAPE: &'static Shape = &$shape;
 
             fn read($reader: &mut Reader<'_>, $rules: &Rules) -> Option<Self> {
@@ -55,7 +60,7 @@ macro_rules! integers {
 
 macro_rules! strings {
     ($($type:ty),*) => {$(
-        scalar!($type, Shape::String, |reader, rules| Some(reader.string(rules)?.into_owned().into()));
+        scalar!($type, Text, Shape::String, |reader, rules| Some(reader.string(rules)?.into_owned().into()));
         #[diagnostic::do_not_recommend]
         impl HasLen for $type {}
         #[diagnostic::do_not_recommend]

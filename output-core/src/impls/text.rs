@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::read::excerpt;
 use crate::shape::{Rules, Shape};
-use crate::{Output, Plain, Reader};
+use crate::{Output, Plain, Reader, Whole};
 
 /// With a `format`, that goes in the schema. With a pattern, the text must match it first, since
 /// date parsers drop a time or an offset that their type can't hold.
@@ -22,6 +22,7 @@ macro_rules! text {
 
             impl Output for $type {
                 type Kind = Plain;
+                type Growth = Whole;
                 const SHAPE: &'static Shape = [$(&Shape::Formatted($format),)? &Shape::Ruled(&Shape::String, &RULES)][0];
 
                 fn read(reader: &mut Reader<'_>, _: &Rules) -> Option<Self> {

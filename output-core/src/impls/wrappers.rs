@@ -6,13 +6,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, Part};
+use crate::partial::{Boxed, Nullable};
 use crate::shape::{Rules, Shape};
-use crate::{Output, Plain, Reader};
+use crate::{Output, Plain, Reader, Whole};
 
 macro_rules! wrapper {
-    ($type:ty $(where T: $bound:path)?, $shape:expr, |$reader:ident, $rules:ident| $read:expr) => {
+    ($type:ty $(where T: $bound:path)?, $growth:ty, $shape:expr, |$reader:ident, $rules:ident| $read:expr) => {
         impl<T: Part $(+ $bound)?> Output for $type {
             type Kind = Plain;
+            type Growth = $growth;
             const SHAPE: &'static Shape = $shape;
 
             #[inline]
@@ -40,15 +42,16 @@ macro_rules! wrapper {
     };
 }
 
-wrapper!(Option<T>, &Shape::Option(T::SHAPE), |reader, rules| reader
+wrapper!(Option<T>, Nullable, &Shape::Option(T::SHAPE), |reader, rules| reader
     .option(|reader| T::read(reader, rules)));
-wrapper!(Box<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Box::new));
-wrapper!(Rc<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Rc::new));
-wrapper!(Arc<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Arc::new));
-wrapper!(Cow<'_, T> where T: Clone, T::SHAPE, |reader, rules| T::read(reader, rules).map(Cow::Owned));
+wrapper!(Box<T>, Boxed<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Box::new));
+wrapper!(Rc<T>, Boxed<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Rc::new));
+wrapper!(Arc<T>, Boxed<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Arc::new));
+wrapper!(Cow<'_, T> where T: Clone, Boxed<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Cow::Owned));
 
 impl<T: ?Sized> Output for PhantomData<T> {
     type Kind = Plain;
+    type Growth = Whole;
     const SHAPE: &'static Shape = <()>::SHAPE;
 
     fn read(reader: &mut Reader<'_>, _: &Rules) -> Option<Self> {

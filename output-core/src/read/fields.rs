@@ -93,9 +93,7 @@ impl Reader<'_> {
     ) -> Option<usize> {
         let offset = self.cursor.at.offset;
         let key = self.cursor.key()?;
-        let named =
-            |field: &Field| !field.flatten && (field.name == key || field.aliases.contains(&&*key));
-        let index = fields.iter().position(named);
+        let index = fields.iter().position(|field| field.has_key(&key));
         match index {
             Some(index) => self.respelled(offset, || quote(fields[index].name)),
             None if self.is_spoken_for(object, offset, &key) => {}

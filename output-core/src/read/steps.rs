@@ -96,6 +96,13 @@ impl Reader<'_> {
         Some(fallback())
     }
 
+    /// Leaves a visited field unread.
+    pub(crate) fn pass_over(&mut self, field: &Field) {
+        if self.absent.is_none() && !field.flatten {
+            self.cursor.skip();
+        }
+    }
+
     /// The kind of value that comes next.
     pub(crate) fn next_kind(&mut self) -> Kinds {
         Kinds::starting(self.cursor.peek())

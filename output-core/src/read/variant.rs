@@ -24,6 +24,11 @@ impl Enum {
             .chain(self.tagged().flat_map(aliases))
     }
 
+    /// The variant that the reader would take this tag for.
+    pub(crate) fn variant_named(&self, tag: &str) -> Option<usize> {
+        Reader::new("", 0, 0).find_variant(self, 0, tag)
+    }
+
     fn expected_tags(&self) -> String {
         listed(self.tagged().map(|(_, variant)| variant.name))
     }

@@ -146,6 +146,10 @@ impl Field {
         verbatim: true,
     };
 
+    pub(crate) fn has_key(&self, key: &str) -> bool {
+        !self.flatten && (self.name == key || self.aliases.contains(&key))
+    }
+
     pub(crate) fn is_optional(&self) -> bool {
         self.default || (self.shape)().is_option()
     }

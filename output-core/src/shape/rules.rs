@@ -75,7 +75,7 @@ impl Len {
     }
 
     /// Says that `len` of `unit` is the wrong number.
-    pub(crate) fn complaint(self, len: usize, [one, many]: [&str; 2]) -> String {
+    pub(crate) fn complaint(self, len: impl fmt::Display, [one, many]: [&str; 2]) -> String {
         let count = |n: usize| format!("{n} {}", if n == 1 { one } else { many });
         let wanted = match (self.min, self.max) {
             (min, max) if min == max => format!("exactly {}", count(max)),

@@ -57,6 +57,7 @@ fn field(
     }
     let flatten = serde.attrs.flatten();
     Field {
+        visibility: serde.original.vis.clone(),
         member: serde.member.clone(),
         ty: serde.ty.clone(),
         name: if body.form == Form::Tuple {

@@ -31,6 +31,7 @@ pub fn container<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Container<'
         .partition(|refine| refine.asyncness.is_some());
     Container {
         ident: &input.ident,
+        visibility: &input.vis,
         generics: &input.generics,
         library: options.library.map_or_else(|| parse_quote!(::typed_output), |path| path.value),
         tool: options

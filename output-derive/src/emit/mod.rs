@@ -1,6 +1,7 @@
 //! Writes the impl: data and calls. The logic is in `output-core`, which `__lib` names.
 
 mod bounds;
+mod partial;
 mod read;
 mod rules;
 mod shape;
@@ -18,6 +19,8 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let (shape, read) = (shape::container(container), read::container(container));
     let kind = if container.capture.is_some() { quote!(Captured) } else { quote!(Plain) };
+    let partial = partial::container(container, &generics);
+    let growth = if partial.is_some() { quote!(Self) } else { quote!(__lib::Whole) };
     let capture = container.capture.as_ref().map(|function| {
         let text = call(function, quote!(self));
         let text = quote_spanned!(at(function)=> <_ as __lib::CaptureResult>::text(#text));
@@ -52,6 +55,7 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
             #[automatically_derived]
             impl #impl_generics __lib::Output for #ident #type_generics #where_clause {
                 type Kind = __lib::#kind;
+                type Growth = #growth;
                 const SHAPE: &'static __lib::Shape = #shape;
 
                 fn read(__reader: &mut __lib::Reader<'_>, _: &__lib::Rules) -> __lib::Option<Self> {
@@ -61,6 +65,7 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
                 #async_refines
             }
 
+            #partial
             #capture
             #evaluate
         };

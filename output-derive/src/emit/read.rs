@@ -70,7 +70,7 @@ fn construct(body: &Body, constructor: &TokenStream) -> TokenStream {
 }
 
 /// From the inside out: rules, transform, refines, default, catch.
-fn field(field: &Field) -> TokenStream {
+pub fn field(field: &Field) -> TokenStream {
     let Field { ty, member, .. } = field;
     let slot = field_slot(field);
     let mut read = match &field.transform {

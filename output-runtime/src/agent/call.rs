@@ -1,12 +1,16 @@
 use std::fmt;
 use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::task::{Context, Poll};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use output_core::{AsyncCheck, AsyncRefine, Issues, Kind, Plain, Verdict};
+use output_core::{AsyncCheck, AsyncRefine, Issues, Kind, Output, Plain, Verdict};
 
 use super::Agent;
+use super::stream::{CallStream, Followed};
+use super::watch::{Feed, Watch};
 use crate::error::Cause;
 use crate::provider::{Image, UserTurn};
 use crate::{Error, Reply, Review};
@@ -27,13 +31,11 @@ pub(super) enum Caller<'a, T, K: Kind> {
 
 type Refine<'a, T> = Box<dyn Fn(&T) -> Issues + Send + Sync + 'a>;
 
-pub(super) type OnEvent<'a> = Box<dyn Fn() + Send + Sync + 'a>;
-
 pub(super) struct Question<'a, T> {
     pub input: UserTurn,
     pub key: Option<String>,
     pub checks: Checks<'a, T>,
-    pub on_event: OnEvent<'a>,
+    pub watch: Watch,
     /// It is a part of another call, whose record will hold this one's.
     pub nested: bool,
 }
@@ -50,7 +52,7 @@ impl<'a, T, K: Kind> Call<'a, T, K> {
         let checks =
             Checks { refines: Vec::new(), async_refines: Vec::new(), reviewers: Vec::new() };
         let question =
-            Question { input, key: None, checks, on_event: Box::new(|| {}), nested: false };
+            Question { input, key: None, checks, watch: Watch::default(), nested: false };
         Self { unsent: Some((caller, question)), running: None }
     }
 
@@ -94,9 +96,26 @@ impl<'a, T, K: Kind> Call<'a, T, K> {
         self.with(|question| (question.key, question.nested) = (Some(key), true))
     }
 
-    /// Calls `hook` for each event from the provider.
-    pub(crate) fn on_event(self, hook: impl Fn() + Send + Sync + 'a) -> Self {
-        self.with(|question| question.on_event = Box::new(hook))
+    /// Yields the call's events as they happen, and last the reply that awaiting it would give.
+    pub fn stream(self) -> CallStream<'a, T, K>
+    where
+        T: Output,
+    {
+        let followed = Followed::of(self.unsent.as_ref().map(|(caller, _)| match caller {
+            Caller::Transient(agent) => *agent,
+            Caller::Keeping(agent) => &**agent,
+        }));
+        let feed = Arc::new(Feed::default());
+        CallStream::new(
+            self.with(|question| question.watch.feed = Some(feed.clone())),
+            feed,
+            followed,
+        )
+    }
+
+    /// Sets `flag` once the provider has begun a reply.
+    pub(crate) fn on_begun(self, flag: Arc<AtomicBool>) -> Self {
+        self.with(|question| question.watch.begun = Some(flag))
     }
 
     /// A call that has begun can't take an option, so it fails rather than skip a check.

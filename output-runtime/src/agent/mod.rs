@@ -12,7 +12,9 @@ mod receive;
 mod run;
 mod spans;
 mod start;
+mod stream;
 mod toolbox;
+mod watch;
 
 use std::fmt;
 use std::sync::Arc;
@@ -24,6 +26,7 @@ pub use call::Call;
 pub(crate) use config::{Config, Options};
 pub(crate) use history::{After, History};
 use prefix::Prefix;
+pub use stream::{CallStream, StreamEvent};
 
 use crate::provider::{Message, UserTurn};
 use crate::roster::{Definition, Ends, Spec};

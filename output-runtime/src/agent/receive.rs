@@ -4,7 +4,7 @@ use futures_util::StreamExt;
 use output_core::{Issues, Limits};
 use tokio::time::Instant;
 
-use super::call::OnEvent;
+use super::watch::Watch;
 use crate::Attempt;
 use crate::provider::{Event, Events, Fault, Finish, ProviderError, Stop, ToolCall, Usage};
 
@@ -22,9 +22,13 @@ struct Draft {
 }
 
 impl Draft {
-    fn add_text(&mut self, more: String) {
+    fn note_blanks(&mut self, more: &str) {
         let blank = more.len() - more.trim_ascii_end().len();
         self.blank_run = if blank == more.len() { self.blank_run + blank } else { blank };
+    }
+
+    fn add_text(&mut self, more: String) {
+        self.note_blanks(&more);
         self.bytes += more.len();
         if self.text.is_empty() { self.text = more } else { self.text.push_str(&more) }
     }
@@ -49,22 +53,24 @@ impl Draft {
 pub(super) async fn receive(
     mut events: Events<'_>,
     limits: Limits,
-    on_event: &OnEvent<'_>,
+    watch: &Watch,
 ) -> Result<Attempt, ProviderError> {
     let started = Instant::now();
     let mut draft = Draft::default();
     let Finish { stop, usage, native } = loop {
-        match events.next().await.transpose()?.inspect(|_| on_event()) {
-            Some(Event::Text(more)) => draft.add_text(more),
-            Some(Event::Call(call)) => draft.add_call(call),
-            Some(Event::Restart) => draft = Draft::default(),
-            Some(Event::Finish(finish)) => break finish,
-            None => {
-                return Err(ProviderError::new(
-                    Fault::Transient,
-                    "the reply ended before its final event",
-                ));
-            }
+        let event = events.next().await.transpose()?;
+        let event = event.ok_or_else(|| {
+            ProviderError::new(Fault::Transient, "the reply ended before its final event")
+        })?;
+        if let Some(issues) = watch.show(&event).await {
+            break Finish::new(Stop::Abandoned(issues), Usage::default());
+        }
+        match event {
+            Event::Text(more) => draft.add_text(more),
+            Event::Arguments { text, .. } => draft.note_blanks(&text),
+            Event::Call(call) => draft.add_call(call),
+            Event::Restart => draft = Draft::default(),
+            Event::Finish(finish) => break finish,
         }
         if let Some(limit) = draft.passed_limit(limits) {
             break Finish::new(Stop::CutOff(limit), Usage::default());

@@ -4,9 +4,10 @@ use futures_util::future::join_all;
 use output_core::{Issues, Kind};
 use tracing::Instrument;
 
-use super::call::{Checks, OnEvent};
+use super::call::Checks;
 use super::judge::{Accepted, transcript};
 use super::receive::receive;
+use super::watch::{Happening, Watch};
 use super::{Agent, Config, Ending, Prefix, prompts, spans, toolbox};
 use crate::budget::Meter;
 use crate::error::Cause;
@@ -23,7 +24,7 @@ pub(super) struct Run<'a> {
     prefix: &'a Prefix,
     terminal: Option<&'a str>,
     history: &'a [Message],
-    on_event: &'a OnEvent<'a>,
+    watch: &'a Watch,
     takes_prose: bool,
     /// This call's messages. They only grow.
     turn: Vec<Message>,
@@ -39,7 +40,7 @@ impl<'a> Run<'a> {
         terminal: Option<&'a str>,
         history: &'a [Message],
         record: Record,
-        on_event: &'a OnEvent<'a>,
+        watch: &'a Watch,
     ) -> Self {
         let config = &*agent.config;
         let takes_prose = matches!(agent.ending, Ending::Prose(..)) || agent.free_text.is_some();
@@ -52,7 +53,7 @@ impl<'a> Run<'a> {
             prefix,
             terminal,
             history,
-            on_event,
+            watch,
             takes_prose,
             turn,
             meter,
@@ -84,6 +85,7 @@ impl<'a> Run<'a> {
             verdict?;
             if !attempt.issues.is_empty() {
                 tracing::debug!(issues = attempt.issues.len(), retries, "rejected a reply");
+                self.watch.tell(|| [Happening::Rejected(attempt.issues.clone())]);
                 retries =
                     retries.checked_sub(1).ok_or_else(|| Cause::Invalid(attempt.issues.clone()))?;
             }
@@ -158,21 +160,15 @@ impl<'a> Run<'a> {
         }
         let attempt = Attempt { last_turn: told, ..self.request(last_turn).await? };
         self.meter.replied(attempt.elapsed);
-        let failure = match &attempt.stop {
+        let unfinished = match &attempt.stop {
             Stop::Done => return Ok(self.run_tools(attempt, last_turn).await),
-            Stop::Malformed(reason) => {
-                return Ok(Attempt {
-                    issues: reason.as_str().into(),
-                    calls: Vec::new(),
-                    native: None,
-                    ..attempt
-                });
-            }
-            Stop::CutOff(limit) => Cause::CutOff(limit.clone()),
-            Stop::Refused(reason) => Cause::Refused(reason.clone()),
+            Stop::Malformed(reason) => Ok(reason.as_str().into()),
+            Stop::Abandoned(issues) => Ok(issues.clone()),
+            Stop::CutOff(limit) => Err(Cause::CutOff(limit.clone())),
+            Stop::Refused(reason) => Err(Cause::Refused(reason.clone())),
         };
-        self.record.attempts.push(attempt);
-        Err(failure)
+        let issues = unfinished.inspect_err(|_| self.record.attempts.push(attempt.clone()))?;
+        Ok(Attempt { issues, calls: Vec::new(), native: None, ..attempt })
     }
 
     fn is_compacting(&self) -> bool {
@@ -186,6 +182,7 @@ impl<'a> Run<'a> {
         if work.is_empty() || (last_turn && endings.is_empty()) {
             return attempt;
         }
+        self.watch.tell(|| work.iter().copied().cloned().map(Happening::Running));
         let offered = prompts::offered(&self.prefix.tools);
         let end = if last_turn { self.meter.deadline } else { self.meter.last_call() };
         let results = work.into_iter().map(async |call| {
@@ -195,6 +192,7 @@ impl<'a> Run<'a> {
             }
         });
         attempt.results = join_all(results).await;
+        self.watch.tell(|| attempt.results.iter().cloned().map(Happening::Ran));
         if self.is_compacting() {
             attempt.issues = "only the summary is wanted now".into();
         }
@@ -226,14 +224,14 @@ impl<'a> Run<'a> {
             && let Some(events) = tape.replay(prompt).map_err(Cause::Provider)?
         {
             let attempt =
-                receive(events, prefix.limits, self.on_event).await.map_err(Cause::Provider)?;
+                receive(events, prefix.limits, self.watch).await.map_err(Cause::Provider)?;
             return Ok(Attempt { replayed: true, ..attempt });
         }
         let span = spans::chat(config, &request);
         let events = span.in_scope(|| config.model.provider.generate(request));
         let reply = self
             .meter
-            .in_time(receive(events, prefix.limits, self.on_event).instrument(span.clone()))
+            .in_time(receive(events, prefix.limits, self.watch).instrument(span.clone()))
             .await?;
         let attempt = reply
             .inspect_err(|error| spans::failed(&span, format_args!("{:?}", error.fault)))

@@ -74,7 +74,7 @@ pub(super) fn replied(span: &Span, config: &Config, attempt: &Attempt) {
         Stop::Done => "tool_call",
         Stop::CutOff(_) => "length",
         Stop::Refused(_) => "content_filter",
-        Stop::Malformed(_) => "error",
+        Stop::Malformed(_) | Stop::Abandoned(_) => "error",
     };
     span.record("gen_ai.response.finish_reasons", json!([reason]).to_string());
     span.record("gen_ai.usage.input_tokens", attempt.usage.input);

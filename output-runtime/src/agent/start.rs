@@ -21,7 +21,7 @@ impl<T, K: Kind> Agent<T, K> {
         question: Question<'_, T>,
         keeps: bool,
     ) -> Result<Reply<K::Result<T>>, Error> {
-        let Question { input, key, checks, on_event, nested } = question;
+        let Question { input, key, checks, watch, nested } = question;
         let prefix = self.ready()?;
         let (started, span) = (SystemTime::now(), spans::call(&self.config, key.as_deref()));
         let past = self.history.under(&prefix.digest);
@@ -57,7 +57,7 @@ impl<T, K: Kind> Agent<T, K> {
             error: None,
         };
         let history = compaction.messages.as_ref().unwrap_or(&past.messages);
-        let mut run = Run::new(self, prefix, terminal, history, record, &on_event);
+        let mut run = Run::new(self, prefix, terminal, history, record, &watch);
         let outcome = run.converse(self, &checks).instrument(span.clone()).await;
         let record = run.record;
         let outcome = match outcome {

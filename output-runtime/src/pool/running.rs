@@ -85,13 +85,7 @@ impl<'a, T, K: Kind, I: Iterator<Item: Into<PoolItem>>> PoolStream<'a, T, K, I> 
         if item.key.is_some_and(|key| !self.keys.insert(key)) {
             return async move { Outcome { index, result: Err(repeated_key(&key)), key } }.boxed();
         }
-        let warm = self.warm.clone();
-        let call = self
-            .options
-            .agent
-            .ask(item.input)
-            .key(&key)
-            .on_event(move || warm.store(true, Ordering::Relaxed));
+        let call = self.options.agent.ask(item.input).key(&key).on_begun(self.warm.clone());
         let call = self
             .options
             .refines

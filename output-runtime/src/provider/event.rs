@@ -12,6 +12,13 @@ use super::{Native, ToolCall};
 pub enum Event {
     /// More of the visible text. Thinking is not part of it.
     Text(String),
+    /// More of a call's arguments, for a stream to show. The whole [`Call`](Self::Call) must follow.
+    Arguments {
+        /// The tool's name.
+        tool: String,
+        /// The text after that of this call's earlier events.
+        text: String,
+    },
     /// A whole tool call.
     Call(ToolCall),
     /// The reply failed and is being asked for again. Forget its events so far.
@@ -52,6 +59,8 @@ pub enum Stop {
     Refused(String),
     /// The provider discarded what it wrote as ill-formed, for this reason. It can be corrected.
     Malformed(String),
+    /// A stream stopped it, since with these issues it could no longer pass. Its usage is not known.
+    Abandoned(output_core::Issues),
 }
 
 /// Token counts, with the same meaning on every provider.

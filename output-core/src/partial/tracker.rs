@@ -1,0 +1,56 @@
+use super::Partial;
+use super::walk::Walk;
+use crate::shape::Shape;
+use crate::{Issues, Limits, Output, Path};
+
+/// Keeps a [`Partial`] up to date as a reply's text arrives, in time linear in the text.
+///
+/// It follows a reply for as long as that could still pass. Only reading the whole reply accepts it.
+pub struct Tracker<T: Output> {
+    partial: Option<Partial<T>>,
+    text: String,
+    walk: Walk,
+}
+
+/// What [`Tracker::advance`] found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The partial value has more in it.
+    Grew,
+    /// The list item at this path is finished. It is the last in its list's `done`.
+    Item(Path),
+    /// The reply can no longer pass. The partial value stays as it is from here on.
+    Doomed {
+        /// What is wrong with it so far.
+        issues: Issues,
+        /// A list is still open, or several fields are still to come.
+        much_remains: bool,
+    },
+}
+
+impl<T: Output> Default for Tracker<T> {
+    fn default() -> Self {
+        Self::with(T::SHAPE, false, Limits::default())
+    }
+}
+
+impl<T: Output> Tracker<T> {
+    pub(crate) fn with(shape: &'static Shape, wrapped: bool, limits: Limits) -> Self {
+        Self { partial: None, text: String::new(), walk: Walk::new(shape, wrapped, limits) }
+    }
+
+    /// Adds text. Then call [`advance`](Self::advance) until it gives `None`.
+    pub fn push(&mut self, text: &str) {
+        self.text.push_str(text);
+    }
+
+    /// Goes on through the text, as far as the end of the next list item.
+    pub fn advance(&mut self) -> Option<Change> {
+        self.walk.advance(&self.text, &mut |step| step.feed::<T, T::Growth>(&mut self.partial))
+    }
+
+    /// The value so far, once it has begun.
+    pub fn partial(&self) -> Option<&Partial<T>> {
+        self.partial.as_ref()
+    }
+}

@@ -1,0 +1,427 @@
+//! Follows a shape through text that is still arriving, and turns it into steps.
+
+use std::mem;
+
+use super::Change;
+use super::scan::{Extent, Piece, Preamble, Trimmer, piece};
+use super::step::{Action, Step};
+use crate::dialect::WRAPPER;
+use crate::read::{excerpt, read_reply};
+use crate::shape::{Enum, Field, Kinds, Layout, Rules, Shape};
+use crate::{Issues, Limits, Path, Reader, Segment};
+
+/// Takes a step to the partial value.
+type Sink<'p> = &'p mut dyn FnMut(&mut Step<'_>);
+
+pub(super) struct Walk {
+    root: Place,
+    wrapped: bool,
+    limits: Limits,
+    at: usize,
+    state: State,
+    frames: Vec<Frame>,
+    route: Vec<usize>,
+    /// What is being followed is surely the answer, and no example in prose.
+    certain: bool,
+    grew: bool,
+    found: Option<Change>,
+}
+
+/// What is expected of a value.
+#[derive(Clone, Copy)]
+struct Place {
+    shape: &'static Shape,
+    rules: Rules,
+    field: &'static Field,
+}
+
+enum State {
+    Preamble(Preamble),
+    /// Between the members of the innermost frame.
+    Between,
+    Value(Option<Place>),
+    /// In something that is only of use once it is whole.
+    Waiting {
+        start: usize,
+        extent: Extent,
+        purpose: Purpose,
+    },
+    Text {
+        start: usize,
+        rules: Rules,
+        trimmer: Trimmer,
+    },
+    Over,
+}
+
+enum Purpose {
+    Key,
+    Tag(&'static Enum),
+    UnitVariant(&'static Enum),
+    Show(Place),
+    Pass,
+}
+
+/// An open list or object.
+struct Frame {
+    kind: Members,
+    start: usize,
+    /// The length of the route to its own partial value.
+    depth: usize,
+    count: usize,
+    member: Segment,
+    member_start: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Members {
+    Struct(&'static Shape, &'static [Field]),
+    Tuple(&'static [Field]),
+    List(&'static Shape, Rules),
+    /// An enum's, whose variant is not known yet.
+    Untold(&'static Enum),
+    /// Only this key matters, and its value is the frame's own: a wrapper's, or a variant's content.
+    Only(&'static str, Place),
+}
+
+impl Place {
+    fn of(shape: &'static Shape, rules: Rules) -> Self {
+        Self { shape, rules, field: &Field::NEW }
+    }
+
+    fn of_field(field: &'static Field) -> Self {
+        Self { shape: (field.shape)(), rules: *field.rules, field }
+    }
+}
+
+impl Walk {
+    pub fn new(shape: &'static Shape, wrapped: bool, limits: Limits) -> Self {
+        let (root, state) = (Place::of(shape, Rules::NONE), State::Preamble(Preamble::default()));
+        Self {
+            root,
+            wrapped,
+            limits,
+            at: 0,
+            state,
+            frames: Vec::new(),
+            route: Vec::new(),
+            certain: false,
+            grew: false,
+            found: None,
+        }
+    }
+
+    pub fn advance(&mut self, text: &str, sink: Sink<'_>) -> Option<Change> {
+        while self.found.is_none() && self.proceed(text, sink) {}
+        let grew = mem::take(&mut self.grew).then_some(Change::Grew);
+        match self.found {
+            Some(Change::Doomed { .. }) if grew.is_some() => grew,
+            _ => self.found.take().or(grew),
+        }
+    }
+
+    /// Does one thing, or says that it needs more text.
+    fn proceed(&mut self, text: &str, sink: Sink<'_>) -> bool {
+        if matches!(self.state, State::Between | State::Value(_)) {
+            let rest = text.as_bytes().get(self.at..).unwrap_or_default();
+            self.at += rest.iter().take_while(|byte| b" \t\r\n,:".contains(byte)).count();
+        }
+        let Some(&byte) = text.as_bytes().get(self.at) else { return false };
+        match &mut self.state {
+            State::Preamble(preamble) => {
+                let kinds = self.root.shape.kinds()
+                    | if self.wrapped { Kinds::OBJECT } else { Kinds::NONE };
+                if !preamble.find(text, &mut self.at, kinds) {
+                    return false;
+                }
+                self.certain = !preamble.has_prose;
+                match self.wrapped && text[self.at..].starts_with('{') {
+                    true => self.open(Members::Only(WRAPPER, self.root)),
+                    false => self.state = State::Value(Some(self.root)),
+                }
+            }
+            State::Between if b"}]".contains(&byte) => self.close(text, sink),
+            State::Between => self.member(),
+            &mut State::Value(Some(place)) => self.begin(place, byte, sink),
+            State::Value(None) => self.wait(self.purpose_of_other_value()),
+            State::Waiting { extent, .. } => {
+                if !extent.find(text, &mut self.at) {
+                    return false;
+                }
+                if let State::Waiting { start, purpose, .. } =
+                    mem::replace(&mut self.state, State::Between)
+                {
+                    self.whole(text, start, purpose, sink);
+                }
+            }
+            State::Text { start, rules, trimmer } => match piece(text, &mut self.at) {
+                None => return false,
+                Some(Piece::Text(more)) => {
+                    let shown = if rules.trim { trimmer.pass(&more) } else { more };
+                    self.grew |= !shown.is_empty();
+                    self.send(Action::Text(&shown), sink);
+                }
+                Some(Piece::End) => {
+                    let (json, rules) = (&text[*start..self.at], *rules);
+                    let check = |reader: &mut Reader<'_>| reader.string(&rules).map(drop);
+                    match read_reply(json, self.limits, &|| Kinds::STRING, &check, None) {
+                        Ok(()) => self.ended(text, sink),
+                        Err(issues) => self.doom(issues, self.frames.len()),
+                    }
+                }
+                Some(Piece::Malformed) => self.state = State::Over,
+            },
+            State::Over => return false,
+        }
+        true
+    }
+
+    /// Says whether the value grows.
+    fn send(&mut self, action: Action<'_>, sink: Sink<'_>) -> bool {
+        let mut step = Step {
+            route: &self.route,
+            action,
+            limits: self.limits,
+            grows: false,
+            appeared: false,
+            issues: None,
+        };
+        sink(&mut step);
+        let Step { grows, appeared, issues, .. } = step;
+        self.grew |= appeared;
+        if let Some(issues) = issues {
+            self.doom(issues, self.frames.len());
+        }
+        grows
+    }
+
+    /// `issues` are about the current member of the first `frames` frames.
+    fn doom(&mut self, mut issues: Issues, frames: usize) {
+        let path = self.path(frames);
+        issues.list.iter_mut().for_each(|issue| issue.path.prepend(path.segments()));
+        let remaining = |frame: &Frame| match frame.kind {
+            Members::List(..) => 2,
+            Members::Struct(_, fields) | Members::Tuple(fields) => {
+                fields.len().saturating_sub(frame.count)
+            }
+            _ => 0,
+        };
+        let much_remains = self.frames.iter().map(remaining).sum::<usize>() >= 2;
+        self.found = self.certain.then_some(Change::Doomed { issues, much_remains });
+        self.state = State::Over;
+    }
+
+    fn path(&self, frames: usize) -> Path {
+        Path(self.frames.iter().take(frames).map(|frame| frame.member.clone()).collect())
+    }
+
+    fn wait(&mut self, purpose: Purpose) {
+        self.state = State::Waiting { start: self.at, extent: Extent::default(), purpose };
+    }
+
+    fn open(&mut self, kind: Members) {
+        let (start, depth) = (self.at, self.route.len());
+        self.frames.push(Frame {
+            kind,
+            start,
+            depth,
+            count: 0,
+            member: Segment::Index(0),
+            member_start: start,
+        });
+        self.at += 1;
+        self.state =
+            if self.frames.len() > self.limits.nesting { State::Over } else { State::Between };
+    }
+
+    fn begin(&mut self, place: Place, byte: u8, sink: Sink<'_>) {
+        let (mut shape, mut rules) = (place.shape, place.rules);
+        loop {
+            (shape, rules) = match shape {
+                Shape::Named(named) => (named.shape, Rules::NONE),
+                Shape::Ruled(inner, own) => (*inner, own.and(&rules)),
+                Shape::Option(inner) if byte != b'n' => (*inner, rules),
+                _ => break,
+            };
+        }
+        let is_tagged = |choice: &Enum| choice.variants.iter().all(|variant| !variant.untagged);
+        let fits = match (shape, byte) {
+            (Shape::Enum(choice), b'{') => is_tagged(choice),
+            (Shape::Enum(choice), b'"') => {
+                is_tagged(choice) && matches!(choice.layout, Layout::External)
+            }
+            (Shape::String, b'"')
+            | (Shape::Struct(_), b'{')
+            | (Shape::List(_) | Shape::Tuple(_), b'[') => true,
+            // A type can wrap itself.
+            (Shape::Newtype(_), _) => {
+                self.route.len() < 4 * self.limits.nesting && !(byte == b'n' && place.field.default)
+            }
+            _ => false,
+        };
+        match shape {
+            _ if byte == b'n' && place.field.default && !place.shape.kinds().meets(Kinds::NULL) => {
+                self.wait(Purpose::Pass)
+            }
+            _ if !(fits && self.send(Action::Begin, sink)) => self.wait(Purpose::Show(place)),
+            Shape::Newtype(field) => {
+                self.route.push(0);
+                self.state = State::Value(Some(Place::of_field(field)));
+            }
+            Shape::Struct(object) => self.open(Members::Struct(shape, object.fields)),
+            Shape::Tuple(fields) => self.open(Members::Tuple(fields)),
+            Shape::List(item) => self.open(Members::List(item, rules)),
+            Shape::Enum(choice) if byte == b'{' => self.open(Members::Untold(choice)),
+            Shape::Enum(choice) => self.wait(Purpose::UnitVariant(choice)),
+            _ => {
+                self.state = State::Text { start: self.at, rules, trimmer: Trimmer::default() };
+                self.at += 1;
+            }
+        }
+    }
+
+    /// Starts the next member of the innermost frame.
+    fn member(&mut self) {
+        let Some(frame) = self.frames.last_mut() else { return self.state = State::Over };
+        (frame.member, frame.member_start, frame.count) =
+            (Segment::Index(frame.count), self.at, frame.count + 1);
+        let index = frame.count - 1;
+        match frame.kind {
+            Members::List(_, rules) if index == rules.len.max => {
+                let complaint = rules.len.complaint("more", ["item", "items"]);
+                self.doom(complaint.into(), self.frames.len() - 1);
+            }
+            Members::List(item, rules) => self.enter(Some((0, Place::of(item, *rules.items())))),
+            Members::Tuple(fields) => {
+                self.enter(fields.get(index).map(|field| (index, Place::of_field(field))))
+            }
+            _ => self.wait(Purpose::Key),
+        }
+    }
+
+    fn enter(&mut self, child: Option<(usize, Place)>) {
+        self.route.extend(child.map(|(index, _)| index));
+        self.state = State::Value(child.map(|(_, place)| place));
+    }
+
+    fn purpose_of_other_value(&self) -> Purpose {
+        match self.frames.last() {
+            Some(Frame { kind: Members::Untold(choice), member: Segment::Key(key), .. }) if matches!(choice.layout, Layout::Internal(tag) | Layout::Adjacent(tag, _) if tag == &**key) => {
+                Purpose::Tag(choice)
+            }
+            _ => Purpose::Pass,
+        }
+    }
+
+    fn whole(&mut self, text: &str, start: usize, purpose: Purpose, sink: Sink<'_>) {
+        let json = &text[start..self.at];
+        let name = || serde_json::from_str::<String>(json).ok();
+        match purpose {
+            _ if json.is_empty() => return self.state = State::Over,
+            Purpose::Key => return self.key(&name().unwrap_or_default(), sink),
+            Purpose::Tag(choice) => {
+                if let Some(content) = name().and_then(|name| self.tell(choice, &name, sink)) {
+                    return self.restart_as(choice, content);
+                }
+            }
+            Purpose::UnitVariant(choice) => {
+                _ = name().and_then(|name| self.tell(choice, &name, sink))
+            }
+            // A list reads its own items.
+            Purpose::Show(_)
+                if self.frames.last().is_some_and(|frame| {
+                    matches!(frame.kind, Members::List(..)) && frame.member_start == start
+                }) => {}
+            Purpose::Show(Place { rules, field, .. }) => {
+                _ = self.send(Action::Whole { json, rules: &rules, field }, sink)
+            }
+            Purpose::Pass => {}
+        }
+        if !matches!(self.state, State::Over) {
+            self.ended(text, sink);
+        }
+    }
+
+    fn key(&mut self, key: &str, sink: Sink<'_>) {
+        let Some(frame) = self.frames.last_mut() else { return };
+        frame.member = Segment::Key(excerpt(key).into());
+        self.state = State::Value(match frame.kind {
+            Members::Struct(_, fields) => {
+                let found = fields.iter().enumerate().find(|(_, field)| field.has_key(key));
+                return self.enter(found.map(|(index, field)| (index, Place::of_field(field))));
+            }
+            Members::Only(wanted, place) if wanted == key => Some(place),
+            Members::Untold(choice)
+                if matches!(choice.layout, Layout::External) && frame.count == 1 =>
+            {
+                self.tell(choice, key, sink)
+            }
+            _ => None,
+        });
+    }
+
+    /// Shows the variant with this tag, and returns the place of its content.
+    fn tell(&mut self, choice: &Enum, tag: &str, sink: Sink<'_>) -> Option<Place> {
+        let index = choice.variant_named(tag)?;
+        self.send(Action::Variant(index), sink);
+        Some(Place::of(choice.variants[index].content?, Rules::NONE))
+    }
+
+    /// Goes over the enum's object again, now that the tag has said what its other keys mean.
+    fn restart_as(&mut self, choice: &Enum, content: Place) {
+        let Some(frame) = self.frames.pop() else { return };
+        self.at = frame.start;
+        match choice.layout {
+            Layout::Adjacent(_, key) => self.open(Members::Only(key, content)),
+            _ => self.state = State::Value(Some(content)),
+        }
+    }
+
+    fn close(&mut self, text: &str, sink: Sink<'_>) {
+        self.at += 1;
+        let Some(frame) = self.frames.pop() else { return self.state = State::Over };
+        match frame.kind {
+            Members::List(_, rules) if !rules.len.contains(frame.count) => {
+                return self.doom(
+                    rules.len.complaint(frame.count, ["item", "items"]).into(),
+                    self.frames.len(),
+                );
+            }
+            Members::Struct(object, fields) => {
+                // What a flattened map takes depends on its siblings and tags, which only the reader knows.
+                for (index, _) in fields
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, field)| field.flatten && !(field.shape)().is_open())
+                {
+                    self.route.push(index);
+                    self.send(
+                        Action::Flattened { json: &text[frame.start..self.at], object, index },
+                        sink,
+                    );
+                    self.route.pop();
+                }
+            }
+            _ => {}
+        }
+        self.ended(text, sink);
+    }
+
+    /// The current member of the innermost frame is complete.
+    fn ended(&mut self, text: &str, sink: Sink<'_>) {
+        let Some(&Frame { kind, depth, member_start, .. }) = self.frames.last() else {
+            return self.state = State::Over;
+        };
+        self.route.truncate(depth);
+        self.state = State::Between;
+        if let Members::List(_, rules) = kind {
+            self.send(
+                Action::Item { json: &text[member_start..self.at], rules: rules.items() },
+                sink,
+            );
+            if !matches!(self.state, State::Over) {
+                self.found = Some(Change::Item(self.path(self.frames.len())));
+            }
+        }
+    }
+}
