@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
-use typed_output::{Issue, Issues, Output, Record};
+use typed_output::{Issue, Issues, Output, Partial, Record, StreamEvent};
 
 #[derive(Debug, Output)]
 struct Guest {
@@ -69,43 +69,82 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .answer::<Mystery>();
 
     eprintln!("{} is writing a mystery...", model.name());
-    let spinner =
-        ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {elapsed}")?);
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    let outcome = designer.ask("A country house in 1928.").await;
-    spinner.finish_and_clear();
-
-    let reply = outcome.inspect_err(|error| error.record().into_iter().for_each(print_record))?;
-    print_mystery(&reply.data);
-    print_record(&reply.record);
+    let page = ProgressBar::new_spinner()
+        .with_style(ProgressStyle::with_template("{msg}{spinner} {elapsed}")?);
+    page.enable_steady_tick(Duration::from_millis(100));
+    let mut stream = designer.ask("A country house in 1928.").stream();
+    while let Some(event) = stream.next().await {
+        match event {
+            // Off a terminal the page is hidden, and only the accepted mystery is printed.
+            Ok(StreamEvent::Partial(draft) | StreamEvent::Item { partial: draft, .. }) => {
+                page.set_message(draw_draft(draft))
+            }
+            Ok(StreamEvent::Done(reply)) => {
+                page.finish_and_clear();
+                println!("{}", draw(&reply.data));
+                print_record(&reply.record);
+            }
+            Ok(_) => page.set_message(""),
+            Err(error) => {
+                page.finish_and_clear();
+                error.record().into_iter().for_each(print_record);
+                return Err(error.into());
+            }
+        }
+    }
     Ok(())
 }
 
-fn print_mystery(mystery: &Mystery) {
-    let wrapped = |text: &str, indent| {
-        textwrap::fill(
-            text,
-            textwrap::Options::new(80).initial_indent(indent).subsequent_indent(indent),
-        )
-    };
-    println!(
-        "\n{}\n{}\n",
-        style(&mystery.title).bold().underlined(),
-        wrapped(&mystery.setting, "")
-    );
-    for guest in &mystery.guests {
-        println!(
-            "  {}, {}\n{}",
-            style(&guest.name).cyan().bold(),
-            guest.role,
-            wrapped(&guest.secret, "    ")
+fn draw(mystery: &Mystery) -> String {
+    let guests =
+        mystery.guests.iter().map(|guest| draw_guest(&guest.name, &guest.role, &guest.secret));
+    draw_opening(&mystery.title, &mystery.setting)
+        + &String::from_iter(guests)
+        + &draw_ending(&mystery.culprit_name, &mystery.solution)
+}
+
+fn draw_draft(draft: &Partial<Mystery>) -> String {
+    let so_far = |text: &Option<String>| text.clone().unwrap_or_default();
+    let mut page = draw_opening(&so_far(&draft.title), &so_far(&draft.setting));
+    if let Some(guests) = &draft.guests {
+        page.extend(
+            guests.done.iter().map(|guest| draw_guest(&guest.name, &guest.role, &guest.secret)),
         );
+        page.extend(guests.current.iter().map(|guest| {
+            draw_guest(&so_far(&guest.name), &so_far(&guest.role), &so_far(&guest.secret))
+        }));
     }
-    println!(
-        "\nThe culprit: {}\n{}\n",
-        style(&mystery.culprit_name).red().bold(),
-        wrapped(&mystery.solution, "")
+    page.extend(
+        draft.culprit_name.iter().map(|culprit| draw_ending(culprit, &so_far(&draft.solution))),
     );
+    page
+}
+
+fn draw_opening(title: &str, setting: &str) -> String {
+    format!("\n{}\n{}\n\n", style(wrapped(title, "")).bold().underlined(), wrapped(setting, ""))
+}
+
+fn draw_guest(name: &str, role: &str, secret: &str) -> String {
+    format!(
+        "{}, {}\n{}\n",
+        style(wrapped(name, "  ")).cyan().bold(),
+        wrapped(role, ""),
+        wrapped(secret, "    ")
+    )
+}
+
+fn draw_ending(culprit: &str, solution: &str) -> String {
+    format!(
+        "\nThe culprit: {}\n{}\n",
+        style(wrapped(culprit, "")).red().bold(),
+        wrapped(solution, "")
+    )
+}
+
+/// Without control characters, so that a model's text can't steer the terminal.
+fn wrapped(text: &str, indent: &str) -> String {
+    let options = textwrap::Options::new(80).initial_indent(indent).subsequent_indent(indent);
+    textwrap::fill(&text.replace(char::is_control, " "), options)
 }
 
 fn print_record(record: &Record) {

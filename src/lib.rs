@@ -25,5 +25,5 @@ mod manual {
         )*};
     }
 
-    pages!(agents attributes dialects embedded games inspector pools providers reading testing tools);
+    pages!(agents attributes dialects embedded games inspector pools providers reading streaming testing tools);
 }

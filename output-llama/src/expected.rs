@@ -47,6 +47,10 @@ impl Expected {
         })
     }
 
+    pub fn terminal(&self) -> Option<&str> {
+        self.terminal.as_ref().map(|terminal| &*terminal.name)
+    }
+
     pub fn calls_begin(&self) -> CallsBegin {
         match self.prose {
             _ if self.tools.is_empty() && self.terminal.is_none() => CallsBegin::Nowhere,

@@ -90,6 +90,7 @@ impl Intake {
         Ok(Job {
             outbox: Outbox::new(
                 order.expected.as_ref().map_or(CallsBegin::Nowhere, Expected::calls_begin),
+                order.expected.as_ref().and_then(Expected::terminal),
             ),
             allowed: order.expected.is_none().then(|| self.vocabulary.prose_tokens()),
             matcher: order.expected.map(|expected| self.grammars.start(expected)).transpose()?,
@@ -229,8 +230,8 @@ impl Job {
     }
 
     fn report(&mut self, progress: Progress) {
-        if let Some(text) = self.outbox.take_text() {
-            let _ = self.events.send(Ok(text));
+        for event in [self.outbox.take_text(), self.outbox.take_arguments()].into_iter().flatten() {
+            let _ = self.events.send(Ok(event));
         }
         let Some(mut end) = progress.transpose() else { return };
         if let Ok(stop) = &mut end {

@@ -2,7 +2,7 @@
 
 use output_runtime::provider::{Event, Stop};
 
-use crate::calls::{self, CALLS_START};
+use crate::calls::{self, CALLS_END, CALLS_START};
 
 /// Where in a reply its calls can begin.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,11 +16,24 @@ pub enum CallsBegin {
 pub struct Outbox {
     unsent: Vec<u8>,
     calls_begin: CallsBegin,
+    terminal: Option<Terminal>,
+}
+
+/// A tool that is called alone, so its arguments can be shown as they come.
+struct Terminal {
+    name: String,
+    /// All of the block that comes before its arguments.
+    head: String,
+    shown: usize,
 }
 
 impl Outbox {
-    pub fn new(calls_begin: CallsBegin) -> Self {
-        Self { unsent: Vec::new(), calls_begin }
+    pub fn new(calls_begin: CallsBegin, terminal: Option<&str>) -> Self {
+        let terminal = terminal.map(|name| {
+            let head = format!("{CALLS_START}[{}", calls::head(name));
+            Terminal { name: name.into(), shown: head.len(), head }
+        });
+        Self { unsent: Vec::new(), calls_begin, terminal }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
@@ -42,6 +55,23 @@ impl Outbox {
         }
         let text = self.unsent.drain(..end);
         (end > 0).then(|| Event::Text(String::from_utf8_lossy(text.as_slice()).into_owned()))
+    }
+
+    /// More of the terminal's arguments, but for what may be the end of the block.
+    pub fn take_arguments(&mut self) -> Option<Event> {
+        let terminal = self
+            .terminal
+            .as_mut()
+            .filter(|terminal| self.unsent.starts_with(terminal.head.as_bytes()))?;
+        let more = self
+            .unsent
+            .get(terminal.shown..self.unsent.len().checked_sub("}]".len() + CALLS_END.len())?)?;
+        let more = more.get(..whole_characters(more)).filter(|more| !more.is_empty())?;
+        terminal.shown += more.len();
+        Some(Event::Arguments {
+            tool: terminal.name.clone(),
+            text: String::from_utf8_lossy(more).into_owned(),
+        })
     }
 
     /// What `take_text` left of a reply that has ended. Calls that were cut off are only text.
@@ -74,7 +104,7 @@ mod tests {
 
     /// The text and the calls' arguments of a reply that arrives byte by byte.
     fn split(calls_begin: CallsBegin, reply: &[u8], mut stop: Stop) -> (String, Vec<String>) {
-        let (mut outbox, mut events) = (Outbox::new(calls_begin), Vec::new());
+        let (mut outbox, mut events) = (Outbox::new(calls_begin, None), Vec::new());
         for &byte in reply {
             outbox.push(&[byte]);
             events.extend(outbox.take_text());
@@ -97,6 +127,18 @@ mod tests {
             split(CallsBegin::Nowhere, b"a\xF0\x9F\xA6\x80\xFF", Stop::Done).0,
             "a🦀\u{FFFD}"
         );
+    }
+
+    #[test]
+    fn a_terminals_arguments_are_shown_without_the_block_around_them() {
+        let (mut outbox, mut shown) = (Outbox::new(CallsBegin::AtStart, Some("a")), String::new());
+        for byte in BLOCK.bytes() {
+            outbox.push(&[byte]);
+            if let Some(Event::Arguments { text, .. }) = outbox.take_arguments() {
+                shown += &text;
+            }
+        }
+        assert_eq!(shown, r#"{"s": "</tool_call>"}"#);
     }
 
     #[test]

@@ -2,6 +2,9 @@
 
 mod calls;
 mod partials;
+mod properties;
+#[path = "../zoo/mod.rs"]
+mod zoo;
 
 use typed_output::{Issue, Output};
 

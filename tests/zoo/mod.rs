@@ -11,17 +11,24 @@ use std::fmt::Debug;
 pub use sample::Sampler;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use typed_output::{Output, Plain};
+use typed_output::{Growth, Output, Plain};
 use types::*;
 
 /// What every type in the zoo can do.
 pub trait Animal:
-    Output<Kind = Plain> + Serialize + DeserializeOwned + Debug + PartialEq + Send + Sync + 'static
+    Output<Kind = Plain, Growth: Growth<Self, Partial: Debug>>
+    + Serialize
+    + DeserializeOwned
+    + Debug
+    + PartialEq
+    + Send
+    + Sync
+    + 'static
 {
 }
 
 impl<T> Animal for T where
-    T: Output<Kind = Plain>
+    T: Output<Kind = Plain, Growth: Growth<Self, Partial: Debug>>
         + Serialize
         + DeserializeOwned
         + Debug

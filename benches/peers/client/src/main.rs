@@ -12,7 +12,7 @@ use rstructor::{Instructor, LLMClient, OpenAIClient, StreamedObject};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use typed_output::Output;
+use typed_output::{Agent, Output, StreamEvent};
 
 const PROMPT: &str = "A country house in 1928.";
 const ROUNDS: usize = 15;
@@ -74,6 +74,21 @@ async fn bare(client: &reqwest::Client, url: &str, stream: bool) -> Mystery {
     serde_json::from_str(&text).unwrap()
 }
 
+/// Looks at the partial value after every delta that changes it.
+async fn watch(agent: &Agent<Mystery>) -> Mystery {
+    let mut stream = agent.ask(PROMPT).stream();
+    loop {
+        match stream.next().await.unwrap().unwrap() {
+            StreamEvent::Partial(partial) | StreamEvent::Item { partial, .. } => {
+                let newest = partial.guests.as_ref().and_then(|guests| guests.current.as_ref());
+                std::hint::black_box(newest.and_then(|guest| guest.secret.as_deref()));
+            }
+            StreamEvent::Done(reply) => return reply.data,
+            _ => {}
+        }
+    }
+}
+
 type Rival<'a> = &'a dyn Fn() -> LocalBoxFuture<'a, Mystery>;
 
 /// The median CPU time of this thread, which runs the whole client, for one call of each rival.
@@ -100,7 +115,8 @@ async fn race(rivals: &[Rival<'_>], guests: usize) -> Vec<Duration> {
     times.into_iter().map(median).collect()
 }
 
-async fn compare(guests: usize, delta: Option<usize>) {
+async fn compare(guests: usize, table: Table) {
+    let delta = (table != Table::Whole).then_some(4);
     let guest = |i| {
         Guest {
         name: format!("Ada Thorne the {i}th"),
@@ -142,27 +158,47 @@ async fn compare(guests: usize, delta: Option<usize>) {
         .boxed_local()
     };
     let rig_whole = || async { rig.prompt_typed(PROMPT).await.unwrap().output }.boxed_local();
-    let times = match delta {
-        None => race(&[&ours, &floor, &rstructor_whole, &rig_whole], guests).await,
-        Some(_) => race(&[&ours, &floor, &rstructor_streamed], guests).await,
+    let watching = || watch(&agent).boxed_local();
+    let times = match (table, guests) {
+        (Table::Whole, _) => race(&[&ours, &floor, &rstructor_whole, &rig_whole], guests).await,
+        (Table::Streamed, _) => race(&[&ours, &floor], guests).await,
+        // rstructor's time is quadratic, so 1 MB would take it over ten minutes.
+        (Table::Partials, 1000..) => race(&[&watching], guests).await,
+        (Table::Partials, _) => race(&[&watching, &rstructor_streamed], guests).await,
     };
 
-    let how = delta.map_or("in one piece".into(), |delta| format!("in {delta}-byte deltas"));
-    let peers: String = times[1..]
-        .iter()
-        .map(|time| format!(" {time:.1?} ({:.2}x) |", time.div_duration_f64(times[0])))
-        .collect();
-    println!("| {:.1} KB, {how} | {:.1?} |{peers}", answer.len() as f64 / 1000.0, times[0]);
+    let ratio =
+        |time: &Duration| format!(" {time:.1?} ({:.2}x) |", time.div_duration_f64(times[0]));
+    println!(
+        "| {:.1} KB | {:.1?} |{}",
+        answer.len() as f64 / 1000.0,
+        times[0],
+        String::from_iter(times[1..].iter().map(ratio))
+    );
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Table {
+    Streamed,
+    Whole,
+    Partials,
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    println!(
-        "| Reply | typed-output | bare reqwest + serde | rstructor | rig |\n|---|---|---|---|---|"
-    );
-    for delta in [None, Some(4)] {
-        for guests in [4, 420] {
-            compare(guests, delta).await;
+    let tables: [(_, _, &[usize]); 3] = [
+        (Table::Streamed, "In 4-byte deltas | typed-output | Bare reqwest + serde", &[4, 420]),
+        (
+            Table::Whole,
+            "In one piece | typed-output | Bare reqwest + serde | rstructor | rig",
+            &[4, 420],
+        ),
+        (Table::Partials, "With partial values | typed-output | rstructor", &[4, 420, 4200]),
+    ];
+    for (table, heading, sizes) in tables {
+        println!("\n| {heading} |");
+        for &guests in sizes {
+            compare(guests, table).await;
         }
     }
 }

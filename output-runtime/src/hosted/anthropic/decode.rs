@@ -164,9 +164,15 @@ impl Reply {
                     events.push_back(Event::Text(more));
                 }
             }
-            Some(Piece::Call(ToolCall { arguments: input, .. }) | Piece::Opaque { input, .. }) => {
-                input.extend(delta.partial_json);
+            Some(Piece::Call(call)) => {
+                call.arguments.extend(delta.partial_json.as_deref());
+                events.extend(
+                    delta
+                        .partial_json
+                        .map(|text| Event::Arguments { tool: call.name.clone(), text }),
+                );
             }
+            Some(Piece::Opaque { input, .. }) => input.extend(delta.partial_json),
             Some(Piece::Thinking { thinking, signature }) => {
                 thinking.extend(delta.thinking);
                 signature.extend(delta.signature);

@@ -139,7 +139,7 @@ impl Decoder for Completion {
         filled(delta.reasoning_content).inspect(|text| self.reasoning.add_content(text));
         delta.reasoning_details.into_iter().flatten().for_each(|d| self.reasoning.add_detail(d));
         self.refusal.extend(delta.refusal);
-        delta.tool_calls.into_iter().flatten().for_each(|part| self.add_to_call(part));
+        delta.tool_calls.into_iter().flatten().for_each(|part| self.add_to_call(part, events));
         Ok(())
     }
 }
@@ -149,7 +149,7 @@ impl Completion {
         Self { max_tokens, ..Self::default() }
     }
 
-    fn add_to_call(&mut self, part: CallPart) {
+    fn add_to_call(&mut self, part: CallPart, events: &mut VecDeque<Event>) {
         let id = filled(part.id);
         // Some servers give every call the same index, or none. A new id still starts a new call.
         let open = self.open_calls.get(&part.index).copied();
@@ -166,7 +166,10 @@ impl Completion {
         if let Some(name) = filled(function.name) {
             call.name = name;
         }
-        call.arguments.extend(function.arguments);
+        if let Some(text) = filled(function.arguments) {
+            call.arguments.push_str(&text);
+            events.push_back(Event::Arguments { tool: call.name.clone(), text });
+        }
     }
 
     fn finish(&mut self, events: &mut VecDeque<Event>) -> Result<(), ProviderError> {

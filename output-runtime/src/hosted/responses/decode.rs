@@ -30,6 +30,7 @@ struct Item {
     #[serde(rename = "type")]
     kind: String,
     phase: Option<String>,
+    name: Option<String>,
     encrypted_content: Option<IgnoredAny>,
     content: Option<Vec<IgnoredAny>>,
 }
@@ -85,6 +86,8 @@ pub(super) struct Output {
     max_tokens: Option<u32>,
     /// The open message is a remark along the way, and no part of the answer.
     in_commentary: bool,
+    /// The name in the open item, if that is a call.
+    open_tool: Option<String>,
     refusal: Option<String>,
     calls: Vec<ToolCall>,
     items: Vec<Box<RawValue>>,
@@ -110,12 +113,21 @@ impl Decoder for Output {
             ("response.output_text.delta", _) if !self.in_commentary => {
                 events.extend(frame.delta.filter(|text| !text.is_empty()).map(Event::Text));
             }
+            ("response.function_call_arguments.delta", _) => {
+                events.extend(
+                    self.open_tool
+                        .clone()
+                        .zip(frame.delta)
+                        .map(|(tool, text)| Event::Arguments { tool, text }),
+                );
+            }
             ("response.refusal.delta", _) => {
                 self.refusal.get_or_insert_default().extend(frame.delta)
             }
             ("response.output_item.added", Some(item)) => {
                 let item: Item = parse(item.get())?;
                 self.in_commentary = item.phase.as_deref() == Some("commentary");
+                self.open_tool = item.name;
             }
             ("response.output_item.done", Some(item)) => self.keep(item)?,
             (end @ ("response.completed" | "response.incomplete" | "response.failed"), _) => {
