@@ -7,6 +7,7 @@ pub use std::marker::PhantomData;
 pub use crate::foreign::Foreign;
 pub use crate::impls::{Coerces, HasItems, HasLen, HasRange, IsList, IsString};
 pub use crate::output::{Capture, KindOf};
+pub use crate::partial::derived::*;
 pub use crate::partial::{Growth, Step, Whole};
 pub use crate::read::Start;
 pub use crate::shape::{
@@ -32,22 +33,12 @@ pub use std::{vec, vec::Vec};
     note = "a type with `#[capture]` is a terminal only: move the capture to the outermost type"
 )]
 pub trait FieldType: Sized {
-    type Partial;
-
-    fn feed(slot: &mut Option<Self::Partial>, step: &mut Step<'_>);
     fn shape() -> &'static Shape;
     fn read(reader: &mut Reader<'_>, rules: &Rules) -> Option<Self>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Part> FieldType for T {
-    type Partial = crate::Partial<T>;
-
-    #[inline]
-    fn feed(slot: &mut Option<Self::Partial>, step: &mut Step<'_>) {
-        step.feed::<T, T::Growth>(slot);
-    }
-
     fn shape() -> &'static Shape {
         T::SHAPE
     }
@@ -229,32 +220,4 @@ pub mod input {
     pub const fn item<T: HasItems>(_: PhantomData<T>) -> PhantomData<T::Item> {
         PhantomData
     }
-}
-
-/// A field of a partial. Its inherent `show` is found if it is `Debug`, and that of [`Opaque`] if not.
-pub struct Show<'a, T>(pub &'a T);
-
-impl<'a, T: fmt::Debug> Show<'a, T> {
-    pub fn show(self) -> &'a dyn fmt::Debug {
-        self.0
-    }
-}
-
-pub trait Opaque: Sized {
-    fn show(self) -> &'static dyn fmt::Debug {
-        &..
-    }
-}
-
-impl<T> Opaque for Show<'_, T> {}
-
-pub fn debug(
-    out: &mut fmt::Formatter<'_>,
-    name: &str,
-    fields: &[(&str, &dyn fmt::Debug)],
-) -> fmt::Result {
-    fields
-        .iter()
-        .fold(&mut out.debug_struct(name), |out, (label, value)| out.field(label, value))
-        .finish()
 }

@@ -30,6 +30,8 @@ fn leaves(value: &impl Debug) -> Vec<String> {
             );
         }
     }
+    // A `HashMap` has no order.
+    leaves.sort();
     leaves
 }
 

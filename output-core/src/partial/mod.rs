@@ -3,6 +3,7 @@
 //! A [`Tracker`] follows the text, and sends each change down the partial value as a [`Step`]. It
 //! decides nothing: whatever is whole goes through the one reader.
 
+pub mod derived;
 mod growth;
 mod scan;
 mod step;

@@ -3,11 +3,10 @@
 //! Its functions are `#[inline]`, so no machine code is made for a type that is never streamed.
 
 use proc_macro2::{Group, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Generics, Ident, Member};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Generics, Ident, Member, Type};
 
-use super::shape::slot;
-use super::{at, read};
+use super::read;
 use crate::model::{Body, Container, Data, Field, Form, Variant};
 
 /// `None` for a type that appears only when it is whole.
@@ -58,7 +57,14 @@ pub fn container(container: &Container<'_>, generics: &Generics) -> Option<Token
     let patterns: Vec<_> = forms.iter().map(Shown::pattern).collect();
     let (grow, debug) = (forms.iter().map(Shown::grow), forms.iter().map(Shown::debug));
     let turbofish = type_generics.as_turbofish();
+    // A const can't use a type's parameters, whose bounds make its fields readable anyway.
+    let fields = forms.iter().flat_map(|form| &form.body.fields).filter(|field| !field.is_whole());
+    let probed = fields.map(|field| &field.ty).filter(|_| generics.params.is_empty());
     let about_partial = quote! {
+        #[allow(unused_imports)]
+        use __lib::{NotPart as _, Opaque as _};
+        type __Readable = __lib::Readable<{ true #(& __lib::Probe::<#probed>::IS_PART)* }>;
+
         #[allow(dead_code, missing_docs, non_camel_case_types, non_snake_case, unnameable_types)]
         #visibility #definition
 
@@ -67,8 +73,6 @@ pub fn container(container: &Container<'_>, generics: &Generics) -> Option<Token
         impl #impl_generics __lib::fmt::Debug for #partial #type_generics #where_clause {
             #[inline]
             fn fmt(&self, __out: &mut __lib::fmt::Formatter<'_>) -> __lib::fmt::Result {
-                #[allow(unused_imports)]
-                use __lib::Opaque as _;
                 match self { #(#patterns => #debug,)* _ => __out.write_str("") }
             }
         }
@@ -93,6 +97,10 @@ pub fn container(container: &Container<'_>, generics: &Generics) -> Option<Token
             }
         }
     })
+}
+
+fn slot(ty: &Type) -> TokenStream {
+    quote!(<__Readable as __lib::Shows<#ty>>)
 }
 
 fn grows(variants: &[Variant]) -> bool {
@@ -155,7 +163,7 @@ impl Shown<'_> {
                 (with_visibility.then_some(&field.visibility), &field.ty, slot(&field.ty));
             match field.is_whole() {
                 true => quote!(#visibility #label __lib::Option<#ty>),
-                false => quote_spanned!(at(ty)=> #visibility #label __lib::Option<#slot::Partial>),
+                false => quote!(#visibility #label __lib::Option<#slot::Partial>),
             }
         };
         self.each(declare, self.marker.clone())
@@ -188,10 +196,12 @@ impl Shown<'_> {
     }
 
     fn debug(&self) -> TokenStream {
-        let name = self.name.to_string();
+        let name = self.name.to_string().replace("r#", "");
         let fields = self.body.fields.iter().enumerate().map(|(index, field)| {
-            let (label, place) =
-                (field.member.to_token_stream().to_string(), format_ident!("__slot{index}"));
+            let (label, place) = (
+                field.member.to_token_stream().to_string().replace("r#", ""),
+                format_ident!("__slot{index}"),
+            );
             quote!((#label, __lib::Show(#place).show()))
         });
         quote!(__lib::debug(__out, #name, &[#(#fields),*]))
