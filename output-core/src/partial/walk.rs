@@ -33,6 +33,8 @@ struct Place {
     shape: &'static Shape,
     rules: Rules,
     field: &'static Field,
+    /// Its object holds an enum's tag too, so it can't be read alone.
+    beside_tag: bool,
 }
 
 enum State {
@@ -86,11 +88,11 @@ enum Members {
 
 impl Place {
     fn of(shape: &'static Shape, rules: Rules) -> Self {
-        Self { shape, rules, field: &Field::NEW }
+        Self { shape, rules, field: &Field::NEW, beside_tag: false }
     }
 
     fn of_field(field: &'static Field) -> Self {
-        Self { shape: (field.shape)(), rules: *field.rules, field }
+        Self { shape: (field.shape)(), rules: *field.rules, field, beside_tag: false }
     }
 }
 
@@ -246,6 +248,7 @@ impl Walk {
         }
         let is_tagged = |choice: &Enum| choice.variants.iter().all(|variant| !variant.untagged);
         let fits = match (shape, byte) {
+            (Shape::Enum(Enum { layout: Layout::External, .. }), _) if place.beside_tag => false,
             (Shape::Enum(choice), b'{') => is_tagged(choice),
             (Shape::Enum(choice), b'"') => {
                 is_tagged(choice) && matches!(choice.layout, Layout::External)
@@ -263,10 +266,15 @@ impl Walk {
             _ if byte == b'n' && place.field.default && !place.shape.kinds().meets(Kinds::NULL) => {
                 self.wait(Purpose::Pass)
             }
-            _ if !(fits && self.send(Action::Begin, sink)) => self.wait(Purpose::Show(place)),
+            _ if !(fits && self.send(Action::Begin, sink)) => {
+                self.wait(if place.beside_tag { Purpose::Pass } else { Purpose::Show(place) })
+            }
             Shape::Newtype(field) => {
                 self.route.push(0);
-                self.state = State::Value(Some(Place::of_field(field)));
+                self.state = State::Value(Some(Place {
+                    beside_tag: place.beside_tag,
+                    ..Place::of_field(field)
+                }));
             }
             Shape::Struct(object) => self.open(Members::Struct(shape, object.fields)),
             Shape::Tuple(fields) => self.open(Members::Tuple(fields)),
@@ -373,7 +381,7 @@ impl Walk {
         self.at = frame.start;
         match choice.layout {
             Layout::Adjacent(_, key) => self.open(Members::Only(key, content)),
-            _ => self.state = State::Value(Some(content)),
+            _ => self.state = State::Value(Some(Place { beside_tag: true, ..content })),
         }
     }
 
