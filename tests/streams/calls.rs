@@ -130,3 +130,40 @@ async fn a_stream_is_recorded_and_replayed() {
     let recorded = play(script.model().memoized(&folder)).await;
     assert_eq!(play(Memo::new(folder.path()).model().unwrap()).await, recorded);
 }
+
+#[tokio::test]
+async fn an_abandoned_terminal_is_shown_its_arguments_and_counts_its_tokens() {
+    let script = Scripted::new(
+        [GOOD.replace("Ada", "Bob"), GOOD.into()]
+            .map(|json| Step::call("mystery", json).in_pieces(3)),
+    );
+    let agent = script.model().agent().terminal::<Mystery>();
+    let mut stream = agent.ask("Go.").stream().fail_early(true);
+    while let Some(event) = stream.next().await {
+        if let StreamEvent::Done(reply) = event.unwrap() {
+            assert!(
+                reply.record.attempts[0].usage.input > 0
+                    && reply.record.attempts[0].usage.output > 0
+            );
+        }
+    }
+    assert_eq!(
+        script.requests()[1].messages[1].text(),
+        r#"{"guests":[{"name":"Bob","mood":"angry"},{"#
+    );
+}
+
+#[tokio::test]
+async fn text_before_a_tool_call_is_taken_for_no_answer() {
+    let double = Tool::new("double", "", async |n: u8| Ok::<_, String>(n * 2));
+    let steps = [Step::text("[1, true, 3] is no use").and_call("double", 4), Step::text("[8]")];
+    let agent = Scripted::new(steps.map(|step| step.in_pieces(2)))
+        .model()
+        .agent()
+        .tool(double)
+        .answer::<Vec<u8>>();
+    assert_eq!(
+        outline(agent.ask("Go.").stream().fail_early(true)).await,
+        ["[0]", "other", "double()", "8", "[0]", "done in 2"]
+    );
+}

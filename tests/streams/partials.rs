@@ -124,3 +124,10 @@ fn a_reply_that_can_no_longer_pass_says_why_and_stops_growing() {
         assert!(tracker.partial().unwrap().culprit.is_none());
     }
 }
+
+#[test]
+fn a_bracketed_remark_before_the_answer_dooms_nothing() {
+    let mut tracker = Tracker::<Vec<u8>>::default();
+    tracker.push("[see below]\n[1,2]");
+    assert!(std::iter::from_fn(|| tracker.advance()).all(|change| change == Change::Grew));
+}

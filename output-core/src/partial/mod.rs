@@ -5,6 +5,7 @@
 
 pub mod derived;
 mod growth;
+mod position;
 mod scan;
 mod step;
 mod tracker;

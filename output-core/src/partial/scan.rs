@@ -1,4 +1,4 @@
-//! Finds where things start and end in text that is still arriving. No byte is looked at twice.
+//! Finds where things start and end in text that is still arriving. Each picks up where it stopped.
 
 use std::borrow::Cow;
 

@@ -23,7 +23,7 @@ pub enum Change {
     Doomed {
         /// What is wrong with it so far.
         issues: Issues,
-        /// A list is still open, or several fields are still to come.
+        /// A list has room for more, or several fields are still to come.
         much_remains: bool,
     },
 }

@@ -3,11 +3,12 @@
 use std::mem;
 
 use super::Change;
+use super::position::{Frame, Members, Place, Purpose, State};
 use super::scan::{Extent, Piece, Preamble, Trimmer, piece};
 use super::step::{Action, Step};
 use crate::dialect::WRAPPER;
 use crate::read::{excerpt, read_reply};
-use crate::shape::{Enum, Field, Kinds, Layout, Rules, Shape};
+use crate::shape::{Enum, Kinds, Layout, Len, Rules, Shape};
 use crate::{Issues, Limits, Path, Reader, Segment};
 
 /// Takes a step to the partial value.
@@ -25,75 +26,6 @@ pub(super) struct Walk {
     certain: bool,
     grew: bool,
     found: Option<Change>,
-}
-
-/// What is expected of a value.
-#[derive(Clone, Copy)]
-struct Place {
-    shape: &'static Shape,
-    rules: Rules,
-    field: &'static Field,
-    /// Its object holds an enum's tag too, so it can't be read alone.
-    beside_tag: bool,
-}
-
-enum State {
-    Preamble(Preamble),
-    /// Between the members of the innermost frame.
-    Between,
-    Value(Option<Place>),
-    /// In something that is only of use once it is whole.
-    Waiting {
-        start: usize,
-        extent: Extent,
-        purpose: Purpose,
-    },
-    Text {
-        start: usize,
-        rules: Rules,
-        trimmer: Trimmer,
-    },
-    Over,
-}
-
-enum Purpose {
-    Key,
-    Tag(&'static Enum),
-    UnitVariant(&'static Enum),
-    Show(Place),
-    Pass,
-}
-
-/// An open list or object.
-struct Frame {
-    kind: Members,
-    start: usize,
-    /// The length of the route to its own partial value.
-    depth: usize,
-    count: usize,
-    member: Segment,
-    member_start: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Members {
-    Struct(&'static Shape, &'static [Field]),
-    Tuple(&'static [Field]),
-    List(&'static Shape, Rules),
-    /// An enum's, whose variant is not known yet.
-    Untold(&'static Enum),
-    /// Only this key matters, and its value is the frame's own: a wrapper's, or a variant's content.
-    Only(&'static str, Place),
-}
-
-impl Place {
-    fn of(shape: &'static Shape, rules: Rules) -> Self {
-        Self { shape, rules, field: &Field::NEW, beside_tag: false }
-    }
-
-    fn of_field(field: &'static Field) -> Self {
-        Self { shape: (field.shape)(), rules: *field.rules, field, beside_tag: false }
-    }
 }
 
 impl Walk {
@@ -163,6 +95,9 @@ impl Walk {
                     self.grew |= !shown.is_empty();
                     self.send(Action::Text(&shown), sink);
                 }
+                Some(Piece::End) if rules.len == Len::ANY && rules.pattern.is_none() => {
+                    self.ended(text, sink)
+                }
                 Some(Piece::End) => {
                     let (json, rules) = (&text[*start..self.at], *rules);
                     let check = |reader: &mut Reader<'_>| reader.string(&rules).map(drop);
@@ -202,14 +137,17 @@ impl Walk {
         let path = self.path(frames);
         issues.list.iter_mut().for_each(|issue| issue.path.prepend(path.segments()));
         let remaining = |frame: &Frame| match frame.kind {
-            Members::List(..) => 2,
+            Members::List(_, rules) if frame.count > rules.len.max => 2,
+            Members::List(_, rules) => (rules.len.max - frame.count).min(1) * 2,
             Members::Struct(_, fields) | Members::Tuple(fields) => {
                 fields.len().saturating_sub(frame.count)
             }
             _ => 0,
         };
         let much_remains = self.frames.iter().map(remaining).sum::<usize>() >= 2;
-        self.found = self.certain.then_some(Change::Doomed { issues, much_remains });
+        // What is not JSON may be bracketed prose, with the answer still to come.
+        let is_certain = self.certain && !issues.is_unreadable();
+        self.found = is_certain.then_some(Change::Doomed { issues, much_remains });
         self.state = State::Over;
     }
 
@@ -256,6 +194,7 @@ impl Walk {
             (Shape::String, b'"')
             | (Shape::Struct(_), b'{')
             | (Shape::List(_) | Shape::Tuple(_), b'[') => true,
+            (Shape::Tuple(_), b'{') => true,
             // A type can wrap itself.
             (Shape::Newtype(_), _) => {
                 self.route.len() < 4 * self.limits.nesting && !(byte == b'n' && place.field.default)
@@ -266,6 +205,8 @@ impl Walk {
             _ if byte == b'n' && place.field.default && !place.shape.kinds().meets(Kinds::NULL) => {
                 self.wait(Purpose::Pass)
             }
+            // The format of a choice has its own reader, which may respell the string.
+            Shape::Any if self.route.is_empty() && byte == b'"' => self.wait(Purpose::Pass),
             _ if !(fits && self.send(Action::Begin, sink)) => {
                 self.wait(if place.beside_tag { Purpose::Pass } else { Purpose::Show(place) })
             }
@@ -277,6 +218,7 @@ impl Walk {
                 }));
             }
             Shape::Struct(object) => self.open(Members::Struct(shape, object.fields)),
+            Shape::Tuple(fields) if byte == b'{' => self.open(Members::Struct(shape, fields)),
             Shape::Tuple(fields) => self.open(Members::Tuple(fields)),
             Shape::List(item) => self.open(Members::List(item, rules)),
             Shape::Enum(choice) if byte == b'{' => self.open(Members::Untold(choice)),

@@ -122,11 +122,11 @@ fn recent_start(messages: &[Message], room: u64) -> usize {
         .map_or(messages.len(), |(index, _)| index)
 }
 
-fn tokens(bytes: usize) -> u64 {
+pub(super) fn tokens(bytes: usize) -> u64 {
     bytes.div_ceil(4) as u64
 }
 
-fn size<'a>(messages: impl IntoIterator<Item = &'a Message>) -> u64 {
+pub(super) fn size<'a>(messages: impl IntoIterator<Item = &'a Message>) -> u64 {
     let bytes = |message: &Message| match message {
         Message::User(turn) => turn.text.len() + turn.images.len() * IMAGE_BYTES,
         Message::Assistant(turn) => {

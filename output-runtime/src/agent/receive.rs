@@ -4,6 +4,7 @@ use futures_util::StreamExt;
 use output_core::{Issues, Limits};
 use tokio::time::Instant;
 
+use super::compact::tokens;
 use super::watch::Watch;
 use crate::Attempt;
 use crate::provider::{Event, Events, Fault, Finish, ProviderError, Stop, ToolCall, Usage};
@@ -17,6 +18,8 @@ const MAX_CALLS: usize = 256;
 struct Draft {
     text: String,
     calls: Vec<ToolCall>,
+    /// Of calls that are not whole yet.
+    arguments: String,
     bytes: usize,
     blank_run: usize,
 }
@@ -39,7 +42,7 @@ impl Draft {
     }
 
     fn passed_limit(&self, limits: Limits) -> Option<String> {
-        if self.bytes > limits.bytes {
+        if self.bytes.max(self.arguments.len()) > limits.bytes {
             return Some(format!("the limit of {} bytes", limits.bytes));
         }
         if self.calls.len() > MAX_CALLS {
@@ -63,11 +66,19 @@ pub(super) async fn receive(
             ProviderError::new(Fault::Transient, "the reply ended before its final event")
         })?;
         if let Some(issues) = watch.show(&event).await {
-            break Finish::new(Stop::Abandoned(issues), Usage::default());
+            // The model has to see what it is being corrected on.
+            draft.text.push_str(&draft.arguments);
+            break Finish::new(
+                Stop::Abandoned(issues),
+                Usage { output: tokens(draft.text.len()), ..Usage::default() },
+            );
         }
         match event {
             Event::Text(more) => draft.add_text(more),
-            Event::Arguments { text, .. } => draft.note_blanks(&text),
+            Event::Arguments { text, .. } => {
+                draft.note_blanks(&text);
+                draft.arguments.push_str(&text);
+            }
             Event::Call(call) => draft.add_call(call),
             Event::Restart => draft = Draft::default(),
             Event::Finish(finish) => break finish,

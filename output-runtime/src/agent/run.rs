@@ -8,7 +8,7 @@ use super::call::Checks;
 use super::judge::{Accepted, transcript};
 use super::receive::receive;
 use super::watch::{Happening, Watch};
-use super::{Agent, Config, Ending, Prefix, prompts, spans, toolbox};
+use super::{Agent, Config, Ending, Prefix, compact, prompts, spans, toolbox};
 use crate::budget::Meter;
 use crate::error::Cause;
 use crate::memo::Tape;
@@ -233,9 +233,13 @@ impl<'a> Run<'a> {
             .meter
             .in_time(receive(events, prefix.limits, self.watch).instrument(span.clone()))
             .await?;
-        let attempt = reply
+        let mut attempt = reply
             .inspect_err(|error| spans::failed(&span, format_args!("{:?}", error.fault)))
             .map_err(Cause::Provider)?;
+        if matches!(attempt.stop, Stop::Abandoned(_)) {
+            attempt.usage.input =
+                compact::tokens(prefix.bytes()) + compact::size(request.messages());
+        }
         spans::replied(&span, config, &attempt);
         if let Some((tape, prompt)) = tape {
             tape.record(prompt, &attempt);

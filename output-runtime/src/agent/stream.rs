@@ -27,13 +27,13 @@ pub enum StreamEvent<'s, T: Output, K: Kind = Plain> {
     },
     /// More prose: a prose agent's reply, or what a model says on its way to a terminal.
     Text(String),
-    /// A tool is about to run.
+    /// A tool has been started.
     ToolCall(ToolCall),
     /// A tool has run.
     ToolResult(ToolResult),
     /// The attempt was rejected. Whatever follows starts again from nothing.
     Rejected(Issues),
-    /// The connection failed and the attempt is being asked for again. It too starts from nothing.
+    /// What was shown is void: the connection failed, or it was only text before a tool call.
     Restarted,
     /// The checked reply that awaiting the call would give. It is the last event.
     Done(Reply<K::Result<T>>),
@@ -55,6 +55,8 @@ pub struct CallStream<'a, T: Output, K: Kind = Plain> {
 pub(super) struct Followed<T, K: Kind> {
     format: Option<Format<T, K>>,
     in_text: bool,
+    /// Text may come before a call, and then it is not the answer.
+    has_tools: bool,
     terminal: Option<String>,
 }
 
@@ -71,10 +73,13 @@ impl<T, K: Kind> Followed<T, K> {
             Some(Ending::Terminal(format)) => (Some(format.clone()), false),
             _ => (None, false),
         };
+        let prefix = agent.and_then(|agent| agent.prefix().ok());
+        let has_tools = prefix.is_some_and(|prefix| !prefix.tools.is_empty());
         Self {
             format,
             in_text,
-            terminal: agent.and_then(|agent| agent.prefix().ok()?.terminal.clone()),
+            has_tools,
+            terminal: prefix.and_then(|prefix| prefix.terminal.clone()),
         }
     }
 }
@@ -97,7 +102,9 @@ impl<'a, T: Output, K: Kind> CallStream<'a, T, K> {
                 Some(Change::Grew) => break None,
                 Some(Change::Item(path)) => break Some(path),
                 Some(Change::Doomed { issues, much_remains }) => {
-                    self.feed.news().doomed = (self.fail_early && much_remains).then_some(issues)
+                    let is_answer = !self.followed.has_tools || self.has_arguments();
+                    self.feed.news().doomed =
+                        (self.fail_early && much_remains && is_answer).then_some(issues);
                 }
                 None => {
                     let Some(happening) = poll_fn(|context| self.poll_happening(context)).await
@@ -135,10 +142,13 @@ impl<'a, T: Output, K: Kind> CallStream<'a, T, K> {
         }
     }
 
+    fn has_arguments(&self) -> bool {
+        self.tracker.as_ref().is_some_and(|(source, _)| *source == Source::Arguments)
+    }
+
     fn take<'s>(&mut self, happening: Happening) -> Option<StreamEvent<'s, T, K>> {
         let is_terminal = |tool: &String| self.followed.terminal.as_ref() == Some(tool);
-        let has_arguments =
-            self.tracker.as_ref().is_some_and(|(source, _)| *source == Source::Arguments);
+        let has_arguments = self.has_arguments();
         let event = match happening {
             Happening::Provider(Event::Text(text)) if self.followed.in_text => {
                 return self.follow(Source::Text, &text);
@@ -154,12 +164,14 @@ impl<'a, T: Output, K: Kind> CallStream<'a, T, K> {
             }
             Happening::Provider(Event::Restart) => StreamEvent::Restarted,
             Happening::Provider(_) => return None,
-            Happening::Running(call) => return Some(StreamEvent::ToolCall(call)),
-            Happening::Ran(result) if has_arguments => {
-                return Some(StreamEvent::ToolResult(result));
+            // What looked like an answer was only text before a call.
+            running @ Happening::Running(_) if self.partial().is_some() && !has_arguments => {
+                self.feed.news().queue.push_front(running);
+                StreamEvent::Restarted
             }
-            // Any text beside the calls was not the answer.
-            Happening::Ran(result) => StreamEvent::ToolResult(result),
+            Happening::Running(call) if has_arguments => return Some(StreamEvent::ToolCall(call)),
+            Happening::Running(call) => StreamEvent::ToolCall(call),
+            Happening::Ran(result) => return Some(StreamEvent::ToolResult(result)),
             Happening::Rejected(issues) => StreamEvent::Rejected(issues),
         };
         self.tracker = None;

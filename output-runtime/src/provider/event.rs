@@ -59,7 +59,7 @@ pub enum Stop {
     Refused(String),
     /// The provider discarded what it wrote as ill-formed, for this reason. It can be corrected.
     Malformed(String),
-    /// A stream stopped it, since with these issues it could no longer pass. Its usage is not known.
+    /// A stream stopped it, since with these issues it could no longer pass. Its usage is an estimate.
     Abandoned(output_core::Issues),
 }
 
