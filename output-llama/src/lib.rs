@@ -72,6 +72,10 @@ impl Provider for Llama {
         scheduler::WIDTH
     }
 
+    fn fails_early(&self) -> bool {
+        true
+    }
+
     fn generate<'a>(&'a self, request: Request<'a>) -> Events<'a> {
         match Order::new(request) {
             Ok((order, mut events)) => {

@@ -48,7 +48,6 @@ pub struct CallStream<'a, T: Output, K: Kind = Plain> {
     followed: Followed<T, K>,
     /// Follows the reply that is arriving, from its first text on.
     tracker: Option<(Source, Tracker<T>)>,
-    fail_early: bool,
 }
 
 /// Where in a reply the value is written.
@@ -57,6 +56,7 @@ pub(super) struct Followed<T, K: Kind> {
     in_text: bool,
     /// Text may come before a call, and then it is not the answer.
     has_tools: bool,
+    fail_early: bool,
     terminal: Option<String>,
 }
 
@@ -79,6 +79,7 @@ impl<T, K: Kind> Followed<T, K> {
             format,
             in_text,
             has_tools,
+            fail_early: agent.is_some_and(|agent| agent.model().provider.fails_early()),
             terminal: prefix.and_then(|prefix| prefix.terminal.clone()),
         }
     }
@@ -86,13 +87,16 @@ impl<T, K: Kind> Followed<T, K> {
 
 impl<'a, T: Output, K: Kind> CallStream<'a, T, K> {
     pub(super) fn new(call: Call<'a, T, K>, feed: Arc<Feed>, followed: Followed<T, K>) -> Self {
-        Self { call: Some(call), outcome: None, feed, followed, tracker: None, fail_early: false }
+        Self { call: Some(call), outcome: None, feed, followed, tracker: None }
     }
 
     /// Sets whether an attempt that can no longer pass is stopped and corrected at once, if much of
     /// it is still to come. Its correction then has only the issues found so far.
-    pub fn fail_early(self, fail_early: bool) -> Self {
-        Self { fail_early, ..self }
+    ///
+    /// It is on by default for the embedded model alone.
+    pub fn fail_early(mut self, fail_early: bool) -> Self {
+        self.followed.fail_early = fail_early;
+        self
     }
 
     /// The next event. An error, like [`StreamEvent::Done`], is the last.
@@ -104,7 +108,7 @@ impl<'a, T: Output, K: Kind> CallStream<'a, T, K> {
                 Some(Change::Doomed { issues, much_remains }) => {
                     let is_answer = !self.followed.has_tools || self.has_arguments();
                     self.feed.news().doomed =
-                        (self.fail_early && much_remains && is_answer).then_some(issues);
+                        (self.followed.fail_early && much_remains && is_answer).then_some(issues);
                 }
                 None => {
                     let Some(happening) = poll_fn(|context| self.poll_happening(context)).await

@@ -31,6 +31,12 @@ pub trait Provider: Send + Sync + 'static {
         8
     }
 
+    /// Whether a stream stops a doomed attempt, unless the stream says. That wins where asking again
+    /// costs little more than the correction's own tokens.
+    fn fails_early(&self) -> bool {
+        false
+    }
+
     /// Starts one reply. The stream ends with [`Event::Finish`] or an error.
     fn generate<'a>(&'a self, request: Request<'a>) -> Events<'a>;
 }
