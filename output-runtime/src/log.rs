@@ -33,6 +33,7 @@ impl Model {
 
 /// Ends any line that a killed process left torn, so that it spoils no other.
 fn open(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
     let mut file = File::options().create(true).read(true).append(true).open(path)?;
     let mut last = [0];
     if file.seek(SeekFrom::End(-1)).is_ok() && file.read(&mut last)? == 1 && last != *b"\n" {

@@ -15,6 +15,10 @@ use crate::{Error, Reply};
 
 /// What a [`CallStream`] yields. Only [`Done`](Self::Done) holds an accepted value.
 #[non_exhaustive]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "an event is matched at once, and a box would be in the way"
+)]
 pub enum StreamEvent<'s, T: Output, K: Kind = Plain> {
     /// The value has grown.
     Partial(&'s Partial<T>),
