@@ -6,6 +6,7 @@ mod history;
 mod replies;
 mod requests;
 mod schemas;
+mod streams;
 mod tools;
 
 use serde_json::json;

@@ -21,10 +21,11 @@ fn calls(parts: &[Value], finish_reason: &str) -> Vec<ToolCall> {
     }
     assert!(matches!(events.pop_back(), Some(Event::Finish(_))));
     let as_call = |event| match event {
-        Event::Call(call) => call,
+        Event::Call(call) => Some(call),
+        Event::Arguments { .. } => None,
         other => panic!("not a call: {other:?}"),
     };
-    events.into_iter().map(as_call).collect()
+    events.into_iter().filter_map(as_call).collect()
 }
 
 #[test]
