@@ -16,12 +16,13 @@ const NAMER: &str = "You are a librarian who sorts lines of text into a few broa
     such as Travel, Health or Finance.";
 /// It follows the lines, where a small model is likelier to heed it.
 const QUESTION: &str =
-    "Which few broad categories cover all of these lines? Call `topics` with them.";
+    "In which sections of a newspaper would these lines appear? Call `topics` with them.";
+const FILER: &str = "You answer multiple-choice questions.";
 
 #[derive(Output)]
 #[describe("Names the categories")]
 struct Topics {
-    #[describe("A general noun for each category")]
+    #[describe("The name of each section")]
     #[output(len = 1..=6, unique, each(pattern = "^[A-Z][A-Za-z ]{1,29}$"))]
     names: Vec<String>,
 }
@@ -45,7 +46,7 @@ fn sample(lines: &[Line]) -> String {
 
 fn summarize(topics: &[String], lines: &[Line], outcomes: &Outcomes<usize>) {
     let filed = || lines.iter().zip(outcomes);
-    for (topic, number) in topics.iter().map(String::as_str).zip(1..).chain([("(none)", 0)]) {
+    for (topic, number) in topics.iter().zip(1..) {
         let members: Vec<_> = filed().filter(|(_, pick)| pick.read() == Some(&number)).collect();
         if !members.is_empty() {
             println!("{}: {}", style(topic).bold(), members.len());
@@ -84,12 +85,14 @@ async fn classify() -> Result<(), Box<dyn Error>> {
     let topics = namer.ask(format!("{}\n{QUESTION}", sample(&lines))).await?.data.names;
     println!("Topics: {}\n", topics.join(", "));
 
-    let menu: String = topics.iter().zip(1..).map(|(name, n)| format!("{n}: {name}\n")).collect();
-    let filer = agent()
-        .system(format!("Answer with the number of the text's topic.\n{menu}0: none of these"))
-        .answer_with(Format::range(0..=topics.len()));
+    let menu: String = topics.iter().zip(1..).map(|(name, n)| format!("{n}. {name}\n")).collect();
+    let filer = agent().system(FILER).answer_with(Format::range(1..=topics.len()));
+    // With the menu in the system prompt, a small model picks the same number every time.
+    let questions = lines.iter().map(|Line { text, .. }| {
+        format!("\"{text}\"\n\nWhat is this text about?\n{menu}\nAnswer with the number only.")
+    });
     let bar = ProgressBar::new(lines.len() as u64);
-    let outcomes = filer.pool(lines.iter().map(|line| line.text)).progress(|_| bar.inc(1)).await;
+    let outcomes = filer.pool(questions).progress(|_| bar.inc(1)).await;
     bar.finish_and_clear();
 
     summarize(&topics, &lines, &outcomes);
