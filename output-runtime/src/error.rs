@@ -53,6 +53,10 @@ impl Error {
         Self(Box::new(Inner { cause, record }))
     }
 
+    pub(crate) fn setup(mistake: impl Into<String>) -> Self {
+        Self::new(Cause::Setup(mistake.into()), None)
+    }
+
     /// The error that ends a call. Its record says so too.
     pub(crate) fn with_record(cause: Cause, record: Record) -> Self {
         let mut error = Self::new(cause, Some(record));

@@ -3,7 +3,6 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use crate::error::Cause;
 use crate::{Error, Model, Record};
 
 impl Model {
@@ -14,10 +13,7 @@ impl Model {
     pub fn logged(&self, path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref().to_owned();
         let failed = |error: io::Error| {
-            Error::new(
-                Cause::Setup(format!("can't open the log {}: {error}", path.display())),
-                None,
-            )
+            Error::setup(format!("can't open the log {}: {error}", path.display()))
         };
         let file = Mutex::new(open(&path).map_err(failed)?);
         Ok(self.on_record(move |record| {

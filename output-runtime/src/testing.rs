@@ -8,8 +8,8 @@ use futures_util::{StreamExt, stream};
 
 use crate::Model;
 use crate::provider::{
-    Capabilities, Event, Events, Fault, Finish, Message, Provider, ProviderError, Request,
-    Settings, Signature, Stop, ToolCall, Usage,
+    Capabilities, Event, Events, Finish, Message, Provider, ProviderError, Request, Settings,
+    Signature, Stop, ToolCall, Usage,
 };
 
 /// Gives scripted replies, and remembers what it was asked. Clones share both.
@@ -46,8 +46,7 @@ impl Scripted {
     /// Gives these replies in order. A request past the last is an error.
     pub fn new(steps: impl IntoIterator<Item = impl Into<Step>>) -> Self {
         let mut steps: VecDeque<Step> = steps.into_iter().map(Into::into).collect();
-        let spent =
-            || Step::error(ProviderError::new(Fault::Setup, "the script has no reply left"));
+        let spent = || Step::error(ProviderError::setup("the script has no reply left"));
         Self::from_fn(move |_| steps.pop_front().unwrap_or_else(spent))
     }
 

@@ -11,7 +11,6 @@ use output_core::{AsyncCheck, AsyncRefine, Issues, Kind, Output, Plain, Verdict}
 use super::Agent;
 use super::stream::{CallStream, Followed};
 use super::watch::{Feed, Watch};
-use crate::error::Cause;
 use crate::provider::{Image, UserTurn};
 use crate::{Error, Reply, Review};
 
@@ -144,10 +143,7 @@ impl<T, K: Kind> Future for Call<'_, T, K> {
         }
         match &mut self.running {
             Some(running) => running.poll_unpin(context),
-            None => Poll::Ready(Err(Error::new(
-                Cause::Setup("an option was added to a call that had begun".into()),
-                None,
-            ))),
+            None => Poll::Ready(Err(Error::setup("an option was added to a call that had begun"))),
         }
     }
 }

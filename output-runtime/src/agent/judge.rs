@@ -152,7 +152,7 @@ fn final_text<'a>(attempt: &'a Attempt, terminal: Option<&str>) -> Result<Option
             Ok(Some(&attempt.text))
         };
     }
-    let mut endings = attempt.calls.iter().filter(|call| Some(&*call.name) == terminal);
+    let mut endings = attempt.calls.iter().filter(|call| call.is_to(terminal));
     let Some(ending) = endings.next() else { return Ok(None) };
     if endings.any(|other| other.arguments != ending.arguments) {
         return Err("this turn gave more than one result; give exactly one".into());

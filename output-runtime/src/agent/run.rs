@@ -177,7 +177,7 @@ impl<'a> Run<'a> {
 
     async fn run_tools(&self, mut attempt: Attempt, last_turn: bool) -> Attempt {
         let (endings, work): (Vec<_>, Vec<_>) =
-            attempt.calls.iter().partition(|call| Some(&*call.name) == self.terminal);
+            attempt.calls.iter().partition(|call| call.is_to(self.terminal));
         // On the last turn no result would be read, so a tool runs only beside a terminal.
         if work.is_empty() || (last_turn && endings.is_empty()) {
             return attempt;
@@ -186,7 +186,7 @@ impl<'a> Run<'a> {
         let offered = prompts::offered(&self.prefix.tools);
         let end = if last_turn { self.meter.deadline } else { self.meter.last_call() };
         let results = work.into_iter().map(async |call| {
-            match self.is_compacting() || Some(&*call.name) == self.prefix.compact_tool() {
+            match self.is_compacting() || call.is_to(self.prefix.compact_tool()) {
                 true => toolbox::result(call, Err(prompts::NOT_NOW.into())),
                 false => self.prefix.toolbox.run(call, &offered, end).await,
             }
@@ -263,7 +263,7 @@ impl<'a> Run<'a> {
 /// Gives each call of the terminal its result, in its place among the other calls' results.
 fn answer_terminal(attempt: &mut Attempt, terminal: Option<&str>, outcome: Result<String, String>) {
     let mut others = std::mem::take(&mut attempt.results).into_iter();
-    let results = attempt.calls.iter().filter_map(|call| match Some(&*call.name) == terminal {
+    let results = attempt.calls.iter().filter_map(|call| match call.is_to(terminal) {
         true => Some(toolbox::result(call, outcome.clone())),
         false => others.next(),
     });

@@ -10,7 +10,6 @@ use super::history::After;
 use super::judge::Accepted;
 use super::run::Run;
 use super::{Agent, Ending, Prefix, spans};
-use crate::error::Cause;
 use crate::stored::FormatVersion;
 use crate::{Error, Record, Reply};
 
@@ -87,19 +86,17 @@ impl<T, K: Kind> Agent<T, K> {
         let needs_tokio =
             !self.config.tools.is_empty() || self.config.options.budget.time.is_some();
         if needs_tokio && tokio::runtime::Handle::try_current().is_err() {
-            return Err(setup("an agent with tools or a time budget must run on a Tokio runtime"));
+            return Err(Error::setup(
+                "an agent with tools or a time budget must run on a Tokio runtime",
+            ));
         }
         if self.free_text.is_some() && !matches!(self.ending, Ending::Terminal(_)) {
-            return Err(setup("`accept_free_text` is for an agent with a terminal"));
+            return Err(Error::setup("`accept_free_text` is for an agent with a terminal"));
         }
         self.prefix()
     }
 
     pub(super) fn prefix(&self) -> Result<&Prefix, Error> {
-        (*self.prefix).as_ref().map_err(|mistake| setup(mistake))
+        (*self.prefix).as_ref().map_err(Error::setup)
     }
-}
-
-fn setup(mistake: &str) -> Error {
-    Error::new(Cause::Setup(mistake.into()), None)
 }

@@ -107,10 +107,3 @@ pub(super) fn result(call: &ToolCall, outcome: Result<String, String>) -> ToolRe
         failed: outcome.is_err(),
     }
 }
-
-impl ToolCall {
-    /// Some servers send nothing for a call with no arguments.
-    pub(super) fn arguments_or_empty(&self) -> &str {
-        if self.arguments.trim().is_empty() { "{}" } else { &self.arguments }
-    }
-}

@@ -5,7 +5,6 @@ use std::net::IpAddr;
 
 use http::Uri;
 
-use super::failure::setup;
 use crate::provider::ProviderError;
 
 pub(super) struct Address {
@@ -52,5 +51,5 @@ pub(super) fn is_loopback(uri: &Uri) -> bool {
 }
 
 fn invalid(why: impl Display) -> ProviderError {
-    setup(format!("the base URL should look like http://localhost:8080/v1: {why}"))
+    ProviderError::setup(format!("the base URL should look like http://localhost:8080/v1: {why}"))
 }

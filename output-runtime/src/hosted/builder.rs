@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::address::Address;
 use super::client::Client;
-use super::failure::setup;
 use super::protocol::Protocol;
 use super::secrets::Secrets;
 use super::timeouts::Timeouts;
@@ -122,7 +121,7 @@ impl HostedBuilder {
     /// malformed URL, key or header, or an `https` URL on a machine with no root certificates.
     pub fn build(self) -> Result<Hosted, ProviderError> {
         if self.model.trim().is_empty() {
-            return Err(setup("the model's name is empty"));
+            return Err(ProviderError::setup("the model's name is empty"));
         }
         let address = Address::parse(&self.chosen_base_url()?)?;
         let protocol = self.protocol;
@@ -135,7 +134,7 @@ impl HostedBuilder {
         let headers = headers::assemble(vendor, self.key, address.login.as_deref(), &self.headers)?;
         if vendor.needs_key && !is_elsewhere && !headers::has_key(vendor, &headers) {
             let variables = vendor.key_variables.join(" or ");
-            return Err(setup(format!("there is no API key: set {variables}")));
+            return Err(ProviderError::setup(format!("there is no API key: set {variables}")));
         }
 
         let mut capabilities = protocol.capabilities();

@@ -23,7 +23,6 @@ use rustls_platform_verifier::BuilderVerifierExt;
 use tower_service::Service;
 
 use super::address::is_loopback;
-use super::failure::setup;
 use crate::provider::ProviderError;
 
 pub(super) type BoxError = Box<dyn Error + Send + Sync>;
@@ -61,7 +60,8 @@ impl Client {
     ) -> Result<Self, ProviderError> {
         let hops = [Some(endpoint), proxy.as_ref().map(|proxy| proxy.uri())];
         let secure = hops.iter().flatten().any(|uri| uri.scheme_str() == Some("https"));
-        let tls = tls(secure).map_err(|error| setup(format!("TLS can't be set up: {error}")))?;
+        let tls = tls(secure)
+            .map_err(|error| ProviderError::setup(format!("TLS can't be set up: {error}")))?;
 
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
@@ -71,7 +71,7 @@ impl Client {
         let Some(proxy) = proxy else { return Ok(Self::Direct(pool(direct, connect_timeout))) };
 
         if !matches!(proxy.uri().scheme_str(), Some("http" | "https")) {
-            return Err(setup(
+            return Err(ProviderError::setup(
                 "the proxy in the environment is not an HTTP one: list the server in NO_PROXY, \
                  or use the `reqwest` feature",
             ));
@@ -86,7 +86,9 @@ impl Client {
     #[cfg(feature = "reqwest")]
     pub(super) fn reqwest(builder: reqwest::ClientBuilder) -> Result<Self, ProviderError> {
         let client = builder.redirect(reqwest::redirect::Policy::none()).build();
-        client.map(Self::Reqwest).map_err(|error| setup(super::failure::describe(&error)))
+        client
+            .map(Self::Reqwest)
+            .map_err(|error| ProviderError::setup(super::failure::describe(&error)))
     }
 
     pub(super) async fn send(

@@ -135,10 +135,13 @@ pub(super) fn rejection(
     body: &[u8],
 ) -> Rejection {
     let mut error = if status.is_redirection() {
-        setup("the server redirects, and redirects are not followed: use its final URL")
+        ProviderError::setup(
+            "the server redirects, and redirects are not followed: use its final URL",
+        )
     } else if status.is_success() {
-        despite_success(protocol, body)
-            .unwrap_or_else(|| setup("the server did not answer with a stream: check the base URL"))
+        despite_success(protocol, body).unwrap_or_else(|| {
+            ProviderError::setup("the server did not answer with a stream: check the base URL")
+        })
     } else {
         match protocol.classify(status.as_u16(), body) {
             Rejection::Failed(error) => error,
@@ -195,10 +198,6 @@ fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn
         Some(error) => error.get_ref().map(|inner| inner as _),
         None => error.source(),
     })
-}
-
-pub(super) fn setup(message: impl Into<String>) -> ProviderError {
-    ProviderError::new(Fault::Setup, message)
 }
 
 pub(super) fn transient(message: impl Into<String>) -> ProviderError {

@@ -7,7 +7,6 @@ use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use percent_encoding::percent_decode_str;
 
-use super::failure::setup;
 use super::protocol::{Auth, Framing, Vendor};
 use crate::provider::ProviderError;
 
@@ -43,7 +42,9 @@ pub(super) fn assemble(
     if let Some(key) = key.as_deref().map(str::trim).filter(|key| !key.is_empty()) {
         match vendor.auth {
             Auth::Bearer if login.is_some() => {
-                return Err(setup("give either a key or a user and password in the URL, not both"));
+                return Err(ProviderError::setup(
+                    "give either a key or a user and password in the URL, not both",
+                ));
             }
             Auth::Bearer => {
                 headers.insert(AUTHORIZATION, secret(&format!("Bearer {key}"), "the API key")?)
@@ -57,7 +58,8 @@ pub(super) fn assemble(
 
     for (name, value) in custom {
         // Not quoted: it may be a whole header line, key and all.
-        let name = HeaderName::try_from(name).map_err(|_| setup("a header's name is malformed"))?;
+        let name = HeaderName::try_from(name)
+            .map_err(|_| ProviderError::setup("a header's name is malformed"))?;
         let value = secret(value.trim(), &format!("the value of `{name}`"))?;
         headers.insert(name, value);
     }
@@ -74,7 +76,9 @@ pub(super) fn variable(name: &str) -> Result<Option<String>, ProviderError> {
     match env::var(name) {
         Ok(value) => Ok(Some(value.trim().to_owned()).filter(|value| !value.is_empty())),
         Err(VarError::NotPresent) => Ok(None),
-        Err(VarError::NotUnicode(_)) => Err(setup(format!("{name} is not valid UTF-8"))),
+        Err(VarError::NotUnicode(_)) => {
+            Err(ProviderError::setup(format!("{name} is not valid UTF-8")))
+        }
     }
 }
 
@@ -91,10 +95,10 @@ fn basic(login: &str) -> Result<HeaderValue, ProviderError> {
 }
 
 fn secret(value: &str, what: &str) -> Result<HeaderValue, ProviderError> {
-    let mut header = HeaderValue::try_from(value)
-        .ok()
-        .filter(|_| value.is_ascii())
-        .ok_or_else(|| setup(format!("{what} has a character that can't go in an HTTP header")))?;
+    let mut header =
+        HeaderValue::try_from(value).ok().filter(|_| value.is_ascii()).ok_or_else(|| {
+            ProviderError::setup(format!("{what} has a character that can't go in an HTTP header"))
+        })?;
     header.set_sensitive(true);
     Ok(header)
 }

@@ -9,7 +9,7 @@ use crate::provider::ToolCall;
 
 /// A call's arguments as the JSON object that the vendor insists on, whatever the model wrote.
 pub(super) fn arguments(call: &ToolCall) -> serde_json::Result<Cow<'_, RawValue>> {
-    let text = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
+    let text = call.arguments_or_empty();
     // Only a full parse finds deep nesting and broken escapes, which a vendor refuses too.
     match serde_json::from_str::<Map<String, Value>>(text) {
         Ok(_) => serde_json::from_str(text).map(Cow::Borrowed),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::json;
 
 use crate::provider::{Image, Request, ToolCall};
@@ -15,6 +15,13 @@ impl Serialize for DataUrl<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&format_args!("data:{};base64,{}", self.0.media_type, self.0.base64))
     }
+}
+
+/// The parts of an input or output count.
+#[derive(Deserialize)]
+pub(super) struct TokenDetails {
+    pub cached_tokens: Option<u64>,
+    pub reasoning_tokens: Option<u64>,
 }
 
 /// Some servers parse past arguments and refuse the request if they are not JSON, which would

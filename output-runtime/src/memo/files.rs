@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Memo, setup};
+use super::Memo;
 use crate::digest::digest;
 use crate::provider::ProviderError;
 use crate::stored::FormatVersion;
@@ -112,5 +112,5 @@ pub(super) fn write(path: &Path, body: &impl Serialize) -> Result<(), ProviderEr
 }
 
 pub(super) fn trouble(path: &Path, what: String) -> ProviderError {
-    setup(format!("{} {what}", path.display()))
+    ProviderError::setup(format!("{} {what}", path.display()))
 }

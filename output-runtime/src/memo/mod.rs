@@ -4,7 +4,6 @@ mod files;
 mod nearest;
 mod tape;
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,7 +16,7 @@ use files::{Shelf, trouble};
 pub(crate) use tape::Tape;
 
 use crate::digest::digest;
-use crate::provider::{Capabilities, Events, Fault, Provider, ProviderError, Request};
+use crate::provider::{Capabilities, Events, Provider, ProviderError, Request};
 use crate::{Error, Model};
 
 /// A folder in which calls, and any other async steps, are recorded and then replayed.
@@ -94,8 +93,9 @@ impl Memo {
         E: From<Error>,
     {
         let failed = |error: ProviderError| E::from(error.into());
-        let mut input = serde_json::to_value(input)
-            .map_err(|error| failed(setup(format!("the input of step {key:?}: {error}"))))?;
+        let mut input = serde_json::to_value(input).map_err(|error| {
+            failed(ProviderError::setup(format!("the input of step {key:?}: {error}")))
+        })?;
         // A `HashMap` has another order in each run.
         input.sort_all_objects();
         let path = self.path(Shelf::Steps, key, &digest(&(key, &input)));
@@ -110,7 +110,9 @@ impl Memo {
         let replayed =
             serde_json::to_string(&step.output).and_then(|json| serde_json::from_str(&json));
         let replayed = replayed.map_err(|error| {
-            failed(setup(format!("the result of step {key:?} does not survive as JSON: {error}")))
+            failed(ProviderError::setup(format!(
+                "the result of step {key:?} does not survive as JSON: {error}"
+            )))
         })?;
         files::write(&path, &step).map_err(failed)?;
         Ok(replayed)
@@ -150,11 +152,10 @@ impl Provider for Recorded {
     }
 
     fn generate<'a>(&'a self, _: Request<'a>) -> Events<'a> {
-        stream::iter([Err(setup(format!("{} is only a recording, and can't be asked", self.name)))])
-            .boxed()
+        stream::iter([Err(ProviderError::setup(format!(
+            "{} is only a recording, and can't be asked",
+            self.name
+        )))])
+        .boxed()
     }
-}
-
-fn setup(message: impl Display) -> ProviderError {
-    ProviderError::new(Fault::Setup, message.to_string())
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::files::{self, Shelf};
 use super::tape::{Recording, Tape};
-use super::{Memo, Step, setup};
+use super::{Memo, Step};
 use crate::provider::{Message, ProviderError};
 use crate::stored::{differences, listed};
 
@@ -62,7 +62,7 @@ fn explain(
         .into_iter()
         .min_by_key(|(other_key, changes, _)| (*other_key, changes.len()));
     Ok(match nearest {
-        Some((_, changes, path)) => setup(format!(
+        Some((_, changes, path)) => ProviderError::setup(format!(
             "this was never recorded. The nearest recording is {}:{}",
             path.display(),
             listed(&changes)

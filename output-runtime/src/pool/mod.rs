@@ -14,7 +14,6 @@ use output_core::{Issues, Kind, Verdict};
 pub use outcome::{Outcome, Outcomes};
 pub use running::PoolStream;
 
-use crate::error::Cause;
 use crate::provider::{Usage, UserTurn};
 use crate::{Agent, Error};
 
@@ -148,7 +147,7 @@ impl PoolItem {
 }
 
 fn repeated_key(key: &str) -> Error {
-    Error::new(Cause::Setup(format!("two items of the pool have the key {key:?}")), None)
+    Error::setup(format!("two items of the pool have the key {key:?}"))
 }
 
 impl<T, K: Kind, I> fmt::Debug for Pool<'_, T, K, I> {

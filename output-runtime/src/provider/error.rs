@@ -38,6 +38,10 @@ impl ProviderError {
     pub fn new(fault: Fault, message: impl Into<String>) -> Self {
         Self { fault, message: message.into(), status: None, request_id: None, retry_after: None }
     }
+
+    pub(crate) fn setup(message: impl Into<String>) -> Self {
+        Self::new(Fault::Setup, message)
+    }
 }
 
 impl fmt::Display for ProviderError {

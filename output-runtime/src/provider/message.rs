@@ -134,6 +134,17 @@ pub struct ToolCall {
     pub arguments: String,
 }
 
+impl ToolCall {
+    pub(crate) fn is_to(&self, tool: Option<&str>) -> bool {
+        Some(&*self.name) == tool
+    }
+
+    /// Some servers send nothing for a call with no arguments.
+    pub(crate) fn arguments_or_empty(&self) -> &str {
+        if self.arguments.trim().is_empty() { "{}" } else { &self.arguments }
+    }
+}
+
 /// What goes back to the model for one [`ToolCall`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolResult {

@@ -3,7 +3,7 @@
 use output_core::{Format, Kind, Schema};
 use serde::{Deserialize, Serialize};
 
-use super::{Updated, mistake};
+use super::Updated;
 use crate::agent::{Config, Ending, History, Options};
 use crate::digest::digest;
 use crate::stored::{differences, listed};
@@ -140,7 +140,7 @@ impl Entry {
             }
         }
         let Some(model) = self.model.clone().filter(|_| lacking.is_empty()) else {
-            return Err(mistake(format!(
+            return Err(Error::setup(format!(
                 "the agent {name:?} needs {}: call `Roster::attach`, or `update` it",
                 lacking.join(" and ")
             )));
@@ -155,7 +155,7 @@ impl Entry {
     pub fn prose(&self, name: &str) -> Result<Agent<String>, Error> {
         match &self.spec.ends {
             Ends::Prose => Ok(self.builder(name)?.prose()),
-            Ends::Answer(own) | Ends::Terminal(own) => Err(mistake(format!(
+            Ends::Answer(own) | Ends::Terminal(own) => Err(Error::setup(format!(
                 "the agent {name:?} ends on `{}`, not in prose: use `get`",
                 own.name
             ))),
@@ -169,7 +169,7 @@ impl Entry {
     ) -> Result<Agent<T, K>, Error> {
         let (own, ending): (_, fn(_) -> _) = match &self.spec.ends {
             Ends::Prose => {
-                return Err(mistake(format!(
+                return Err(Error::setup(format!(
                     "the agent {name:?} replies in prose: use `get_prose`"
                 )));
             }
@@ -179,7 +179,7 @@ impl Entry {
         match own.changes("", format.schema()).as_slice() {
             // The name is in the prefix, so it stays whatever the type is called now.
             [] => Ok(self.builder(name)?.finish(ending(format.name(&own.name)))),
-            changes => Err(mistake(format!(
+            changes => Err(Error::setup(format!(
                 "that is not the schema of the agent {name:?}:{}",
                 listed(changes)
             ))),

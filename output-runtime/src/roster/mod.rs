@@ -13,7 +13,6 @@ use entry::Entry;
 pub(crate) use entry::{Definition, Ends, Spec};
 
 use crate::digest::digest;
-use crate::error::Cause;
 use crate::provider::Message;
 use crate::{Agent, Error, Model, Tool};
 
@@ -54,9 +53,10 @@ impl Roster {
         agent: Agent<T, K>,
     ) -> Result<Agent<T, K>, Error> {
         match self.entries().entry(name.into()) {
-            Place::Occupied(taken) => {
-                Err(mistake(format!("the roster already has an agent named {:?}", taken.key())))
-            }
+            Place::Occupied(taken) => Err(Error::setup(format!(
+                "the roster already has an agent named {:?}",
+                taken.key()
+            ))),
             Place::Vacant(free) => {
                 let agent = agent.named(free.key());
                 free.insert(Entry::new(&agent)?);
@@ -145,7 +145,7 @@ impl Roster {
             .iter()
             .find(|tool| !distinct.insert(digest(&(&tool.name, &tool.description, &tool.schema))))
         {
-            return Err(mistake(format!(
+            return Err(Error::setup(format!(
                 "two tools are both `{}`: give each to its agent with `attach_to`",
                 twin.name
             )));
@@ -156,7 +156,7 @@ impl Roster {
             .iter()
             .filter_map(|(name, entry)| Some(entry.builder(name).err()?.to_string()))
             .collect();
-        if lacking.is_empty() { Ok(()) } else { Err(mistake(lacking.join("\n"))) }
+        if lacking.is_empty() { Ok(()) } else { Err(Error::setup(lacking.join("\n"))) }
     }
 
     /// Gives one agent these tools and this model, whichever model it had.
@@ -188,14 +188,10 @@ impl Roster {
         let mut entries = self.entries();
         match entries.get_mut(name) {
             Some(entry) => work(entry),
-            None => Err(mistake(format!(
+            None => Err(Error::setup(format!(
                 "the roster has no agent named {name:?}; it has {:?}",
                 Vec::from_iter(entries.keys().take(20))
             ))),
         }
     }
-}
-
-fn mistake(message: String) -> Error {
-    Error::new(Cause::Setup(message), None)
 }

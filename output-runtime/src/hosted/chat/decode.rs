@@ -10,7 +10,7 @@ use super::outcome;
 use super::reasoning::{Detail, Reasoning};
 use crate::hosted::failure::{Complaint, transient};
 use crate::hosted::protocol::{Decoder, Rejection};
-use crate::hosted::wire::limit_reached;
+use crate::hosted::wire::{TokenDetails, limit_reached};
 use crate::provider::{Event, Finish, ProviderError, Stop, ToolCall, Usage};
 
 #[derive(Deserialize)]
@@ -58,15 +58,9 @@ struct FunctionPart {
 struct Counts {
     prompt_tokens: Option<u64>,
     completion_tokens: Option<u64>,
-    prompt_tokens_details: Option<Details>,
+    prompt_tokens_details: Option<TokenDetails>,
     prompt_cache_hit_tokens: Option<u64>,
-    completion_tokens_details: Option<Details>,
-}
-
-#[derive(Deserialize)]
-struct Details {
-    cached_tokens: Option<u64>,
-    reasoning_tokens: Option<u64>,
+    completion_tokens_details: Option<TokenDetails>,
 }
 
 impl From<Counts> for Usage {

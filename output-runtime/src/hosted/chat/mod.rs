@@ -13,7 +13,7 @@ pub use flavour::Flavour;
 use flavour::{Replay, Switch};
 
 use super::address::Address;
-use super::failure::{self, Complaint, setup};
+use super::failure::{self, Complaint};
 use super::protocol::{Decoder, Protocol, Rejection, Vendor};
 use super::wire;
 use crate::provider::{Capabilities, Dialect, ProviderError, Request, Settings};
@@ -48,7 +48,7 @@ pub(super) fn flavoured(
     match (protocol.vendor().scheme, flavour) {
         (SCHEME, Some(flavour)) => Ok(flavour.protocol()),
         (SCHEME, None) => Ok(Flavour::of_host(address.uri.host().unwrap_or_default()).protocol()),
-        (scheme, Some(_)) => Err(setup(format!("`{scheme}:` has no flavours"))),
+        (scheme, Some(_)) => Err(ProviderError::setup(format!("`{scheme}:` has no flavours"))),
         (_, None) => Ok(protocol),
     }
 }

@@ -10,7 +10,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::OPENAI;
 use crate::hosted::failure::{Complaint, transient};
 use crate::hosted::protocol::Decoder;
-use crate::hosted::wire::limit_reached;
+use crate::hosted::wire::{TokenDetails, limit_reached};
 use crate::provider::{Event, Finish, Native, ProviderError, Stop, ToolCall, Usage};
 
 /// The fields of every kind of event. A tagged enum would buffer each one before reading it.
@@ -59,14 +59,8 @@ struct Incomplete {
 struct Counts {
     input_tokens: Option<u64>,
     output_tokens: Option<u64>,
-    input_tokens_details: Option<Details>,
-    output_tokens_details: Option<Details>,
-}
-
-#[derive(Deserialize)]
-struct Details {
-    cached_tokens: Option<u64>,
-    reasoning_tokens: Option<u64>,
+    input_tokens_details: Option<TokenDetails>,
+    output_tokens_details: Option<TokenDetails>,
 }
 
 impl From<Counts> for Usage {
