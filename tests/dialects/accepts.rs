@@ -6,34 +6,17 @@ use typed_output::Dialect;
 
 const EVERYWHERE: &str =
     "type description properties required additionalProperties items anyOf enum";
-const NINE_FORMATS: &str = "date-time time date duration email hostname ipv4 ipv6 uuid";
 
-/// Panics if the provider would refuse `root`, or ignore a part of it.
+/// Panics if the provider would refuse `root`, ignore a part of it, or bend a value to fit it.
 pub fn check(root: &Value, dialect: Dialect, placement: Placement) {
     use Dialect::*;
     let is_ollama_tool = (dialect, placement) == (Ollama, Placement::Tool);
     let is_strict = matches!(dialect, OpenAi | Azure | Anthropic);
     let is_llama_cpp = matches!(dialect, LlamaCpp | Ollama) && !is_ollama_tool;
-    let (keywords, formats) = match dialect {
-        _ if is_ollama_tool => ("", ""),
-        OpenAi => (
-            "$ref $defs pattern format minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minItems maxItems",
-            NINE_FORMATS,
-        ),
-        Azure => ("$ref $defs", ""),
-        Anthropic => ("$ref $defs pattern format minItems", NINE_FORMATS),
-        Gemini => (
-            "$ref $defs format prefixItems minItems maxItems minimum maximum",
-            "date-time time date",
-        ),
-        LlamaCpp | Ollama => (
-            "$ref $defs pattern format prefixItems minItems maxItems minLength maxLength minimum maximum exclusiveMinimum exclusiveMaximum",
-            "date time date-time uuid",
-        ),
-        _ => (
-            "$ref $defs pattern format prefixItems minItems maxItems minLength maxLength minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
-            NINE_FORMATS,
-        ),
+    let keywords = match dialect {
+        _ if is_ollama_tool => "",
+        Gemini | Llguidance => "$ref $defs prefixItems",
+        _ => "$ref $defs",
     };
     let nodes = nodes(root);
     let expect =
@@ -49,13 +32,6 @@ pub fn check(root: &Value, dialect: Dialect, placement: Placement) {
             expect(
                 EVERYWHERE.split(' ').chain(keywords.split(' ')).any(|known| known == keyword),
                 keyword,
-            );
-        }
-        if let Some(format) = node["format"].as_str() {
-            let takes_uri = matches!(dialect, Anthropic | Llguidance);
-            expect(
-                formats.split(' ').any(|known| known == format) || (takes_uri && format == "uri"),
-                format,
             );
         }
         if let Some(pointer) = node["$ref"].as_str() {
@@ -81,17 +57,7 @@ pub fn check(root: &Value, dialect: Dialect, placement: Placement) {
             expect(node["type"] != "array" || has("items"), "a list without items");
         }
         expect(optionals(node) == 0 || !matches!(dialect, OpenAi | Azure), "an optional property");
-        expect(node["minItems"].as_u64() <= Some(1) || dialect != Anthropic, "minItems over 1");
-        if is_llama_cpp {
-            let pattern = node["pattern"].as_str().unwrap_or("^$");
-            expect(
-                pattern.starts_with('^') && pattern.ends_with('$') && !pattern.contains(r"\d"),
-                pattern,
-            );
-            expect(!(has("prefixItems") && has("items")), "items after a tuple");
-            expect(node["maxLength"].as_u64() < Some(2000), "too many repetitions");
-            expect(!has("maximum") || node["maximum"].is_i64(), "a bound that is no i64");
-        }
+        expect(has("enum") || !node["type"].to_string().contains("integer"), "an integer");
     }
     if dialect == Anthropic {
         let is_union = |node: &&&Value| node.get("anyOf").is_some() || node["type"].is_array();

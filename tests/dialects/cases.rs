@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use typed_output::__private::{Allowance, Placement};
-use typed_output::Dialect::{self, *};
+use typed_output::Dialect::*;
 use typed_output::{Format, Issue, Output};
 
 use crate::zoo::types::{Color, Hero, Scene};
@@ -160,7 +160,7 @@ fn a_bound_that_is_not_sent_is_described_and_enforced() {
     );
     assert_eq!(
         properties["count"],
-        json!({ "description": "At least 0.", "type": ["integer", "null"] })
+        json!({ "description": "A whole number. At least 0.", "type": ["number", "null"] })
     );
     let reply = party(3, json!(5_000_000_000_u64), json!([]));
     assert_eq!(paths(on_wire::<Party>(Anthropic).parse(&reply)), ["guests", "count"]);
@@ -168,14 +168,11 @@ fn a_bound_that_is_not_sent_is_described_and_enforced() {
 
 #[test]
 fn the_listing_says_who_enforces_each_rule() {
-    for (dialect, is_the_providers) in [(OpenAi, true), (Anthropic, false)] {
+    for dialect in [OpenAi, Anthropic] {
         let listing = Format::of::<Party>().lower(dialect).to_string();
         let (provider, reader) = listing.split_once("Only the reader enforces:").unwrap();
         let rule = "- guests: exactly 4 items";
-        assert_eq!(
-            (provider.contains(rule), reader.contains(rule)),
-            (is_the_providers, !is_the_providers)
-        );
+        assert!(!provider.contains(rule) && reader.contains(rule));
         assert!(reader.contains("- loot: no key twice"));
     }
 }
@@ -223,26 +220,6 @@ fn anthropics_limits_are_summed_over_a_request() {
     let mut allowance = Allowance::default();
     let tools = (0..30).map(|_| Anthropic.lower(&bool::schema(), Placement::Tool, &mut allowance));
     assert_eq!(tools.filter(|tool| tool.fallback().is_none()).count(), 20);
-}
-
-fn string_rule(dialect: Dialect, keyword: &str, rule: impl Into<Value>) -> Value {
-    let format = Format::from_schema(json!({ "type": "string", keyword: rule.into() })).unwrap();
-    format.lower(dialect).schema().as_value()[keyword].clone()
-}
-
-#[test]
-fn a_grammar_gets_no_rule_that_it_would_refuse_or_that_would_cut_a_word() {
-    assert_eq!(string_rule(LlamaCpp, "maxLength", 5000), Value::Null);
-    assert_eq!(string_rule(LlamaCpp, "maxLength", 80), 112);
-    assert_eq!(string_rule(Llguidance, "maxLength", 5000), 5032);
-    assert_eq!(string_rule(Llguidance, "pattern", r"\d+"), r"\d+");
-    assert_eq!(string_rule(LlamaCpp, "pattern", r"^\d+-(?:a|bc)$"), r"^([0-9]){1,}[\x2D](a|bc)$");
-    for pattern in [r"\d+", "^a|b$", "^.+$", r"^\S+$"] {
-        assert_eq!(string_rule(LlamaCpp, "pattern", pattern), Value::Null, "{pattern}");
-    }
-    for pattern in ["^[a-z ]{1,20}$", "^(?!x)[a-z]+$", r"\bword\b"] {
-        assert_eq!(string_rule(Llguidance, "pattern", pattern), Value::Null, "{pattern}");
-    }
 }
 
 #[test]

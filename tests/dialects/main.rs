@@ -2,6 +2,7 @@
 
 mod accepts;
 mod cases;
+mod facts;
 mod grammar;
 mod run_time;
 mod whole_zoo;

@@ -29,7 +29,8 @@ async fn a_request_has_the_schema_and_no_option_that_was_not_set() {
     let format = &body["response_format"];
     assert_eq!(format["type"], "json_schema");
     assert_eq!(format["json_schema"]["name"], "city");
-    assert_eq!(format["json_schema"]["schema"]["properties"]["stars"]["maximum"], 5);
+    let stars = &format["json_schema"]["schema"]["properties"]["stars"];
+    assert!(stars["description"].as_str().unwrap().ends_with("to 5."), "{stars}");
 }
 
 #[tokio::test]

@@ -160,7 +160,7 @@ impl Encoder<'_> {
                     if node["maxItems"] == 0 { json!({ "type": "null" }) } else { json!({}) };
             }
             return Ok(());
-        } else if !self.profile.closed && !self.profile.gbnf {
+        } else if !self.profile.closed {
             return Ok(());
         }
         let goes_on = take(node, "items").is_some() || node["minItems"].as_u64() > Some(len as u64);

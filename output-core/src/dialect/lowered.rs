@@ -1,9 +1,11 @@
 use std::fmt;
 
 use schemars::Schema;
+use schemars::transform::{RecursiveTransform, Transform};
 use serde_json::Value;
 
 use super::rules::Division;
+use super::{node, words};
 
 /// A schema in a dialect.
 ///
@@ -29,6 +31,7 @@ impl Lowered {
         let [schema, mut prompt] =
             [sent, prompt].map(|schema| Schema::try_from(schema).unwrap_or_default());
         prompt.ensure_object().shift_remove("$schema");
+        RecursiveTransform(spell_out_form).transform(&mut prompt);
         Self { schema, prompt, enforcement, wrapped }
     }
 
@@ -52,6 +55,14 @@ impl Lowered {
     }
 }
 
+fn spell_out_form(schema: &mut Schema) {
+    let form =
+        ["format", "pattern"].iter().find_map(|rule| words::form(schema.get(*rule)?.as_str()?));
+    if let Some((form, node)) = form.zip(schema.pointer_mut("")) {
+        node::describe(node, &words::sentence(form));
+    }
+}
+
 impl fmt::Display for Lowered {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#}\n\n", self.schema.as_value())?;
@@ -63,7 +74,7 @@ impl fmt::Display for Lowered {
                     "The schema goes in the prompt and only the reader enforces it: {reason}."
                 )
             }
-            Enforcement::Divided(Division { provider, reader }) => {
+            Enforcement::Divided(Division { provider, reader, .. }) => {
                 f.write_str("The provider enforces:\n- keys and types")?;
                 provider.iter().try_for_each(|rule| write!(f, "\n- {rule}"))?;
                 f.write_str("\n\nOnly the reader enforces:")?;

@@ -9,7 +9,6 @@ mod lowered;
 mod merge;
 mod node;
 mod normal;
-mod pattern;
 mod profile;
 mod rules;
 mod size;
@@ -22,7 +21,7 @@ use schemars::Schema;
 use serde_json::Value;
 pub use size::Allowance;
 
-use crate::shape::{LENGTH_MARGIN, WRAPPER};
+use crate::shape::WRAPPER;
 
 /// The subset of JSON Schema that a provider accepts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -73,14 +72,27 @@ impl Dialect {
         placement: Placement,
         allowance: &mut Allowance,
     ) -> Lowered {
+        self.lower_choice(schema, false, placement, allowance)
+    }
+
+    /// Like [`lower`](Self::lower). With `is_choice`, the schema's range lists a choice's options.
+    pub(crate) fn lower_choice(
+        self,
+        schema: &Schema,
+        is_choice: bool,
+        placement: Placement,
+        allowance: &mut Allowance,
+    ) -> Lowered {
         let plain = |fallback| {
             let wrapped = placement == Placement::Tool && !node::is(schema.as_value(), "object");
             let schema = plain(schema, wrapped);
             Lowered::new(schema.clone(), schema, wrapped, fallback)
         };
         match self.profile(placement) {
-            Some(profile) => fit(schema, &profile, placement, allowance)
-                .unwrap_or_else(|reason| plain(Enforcement::Fallback(reason))),
+            Some(profile) => {
+                fit(schema, is_choice && self == Self::Llguidance, &profile, placement, allowance)
+                    .unwrap_or_else(|reason| plain(Enforcement::Fallback(reason)))
+            }
             None if self == Self::Standard => plain(Enforcement::Unchanged),
             None => plain(Enforcement::Fallback("the provider takes no schema".into())),
         }
@@ -89,6 +101,7 @@ impl Dialect {
 
 fn fit(
     schema: &Schema,
+    keeps_range: bool,
     profile: &Profile,
     placement: Placement,
     allowance: &mut Allowance,
@@ -104,7 +117,7 @@ fn fit(
         wire = form::wrap(wire);
     }
     let prompt = if is_as_written { plain(schema, wrapped) } else { wire.clone() };
-    let rules = rules::divide(&mut wire, profile);
+    let rules = rules::divide(&mut wire, keeps_range, profile);
     size::admit(&wire, profile, placement, allowance)?;
     Ok(Lowered::new(wire, prompt, wrapped, Enforcement::Divided(rules)))
 }

@@ -12,17 +12,10 @@ pub(super) struct Profile {
     pub recursion: Recursion,
     /// `$ref` may have no description beside it.
     pub bare_references: bool,
-    /// llama.cpp's converter: it reads `{}` as an object, ignores bounds on floats, takes one rule
-    /// on a string and no items after a tuple's.
+    /// llama.cpp's converter: it reads `{}` as an object, and forces a tuple's length.
     pub gbnf: bool,
-    /// The rules that are enforced, apart from `enum`, `format` and `pattern`.
-    pub bounds: &'static [&'static [&'static str]],
-    /// The largest length or number of items that can be sent.
-    pub largest_count: u64,
     /// The types that an `enum` can have.
     pub enums: &'static [&'static str],
-    pub formats: &'static [&'static [&'static str]],
-    pub patterns: Patterns,
     pub size: Size,
 }
 
@@ -46,16 +39,6 @@ pub(super) enum Recursion {
     Any,
     ThroughOptional,
     None,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Patterns {
-    None,
-    /// What all regex engines read alike.
-    Common,
-    /// The regex crate's syntax.
-    Rust,
-    Gbnf,
 }
 
 #[derive(Clone, Copy)]
@@ -84,13 +67,6 @@ const UNLIMITED: Size = Size {
     unions: usize::MAX,
 };
 
-const RANGE: &[&str] = &["minimum", "maximum"];
-const EXCLUSIVE: &[&str] = &["exclusiveMinimum", "exclusiveMaximum"];
-const LENGTH: &[&str] = &["minLength", "maxLength"];
-const ITEMS: &[&str] = &["minItems", "maxItems"];
-const TIMES: &[&str] = &["date-time", "date", "time"];
-const COMMON_FORMATS: &[&str] = &["duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
-
 const LLGUIDANCE: Profile = Profile {
     object_root: false,
     closed: false,
@@ -100,32 +76,17 @@ const LLGUIDANCE: Profile = Profile {
     recursion: Recursion::Any,
     bare_references: false,
     gbnf: false,
-    bounds: &[RANGE, EXCLUSIVE, LENGTH, ITEMS, &["multipleOf"]],
-    largest_count: u64::MAX,
     enums: &["string", "integer", "number", "boolean", "array", "object"],
-    formats: &[TIMES, COMMON_FORMATS, &["uri"]],
-    patterns: Patterns::Rust,
     size: UNLIMITED,
 };
 
-const LLAMA_CPP: Profile = Profile {
-    gbnf: true,
-    bounds: &[RANGE, EXCLUSIVE, LENGTH, ITEMS],
-    // It refuses a grammar that repeats a rule much more often.
-    largest_count: 1000,
-    formats: &[TIMES, &["uuid"]],
-    patterns: Patterns::Gbnf,
-    ..LLGUIDANCE
-};
+const LLAMA_CPP: Profile = Profile { gbnf: true, ..LLGUIDANCE };
 
 const GEMINI: Profile = Profile {
     optional: Optional::Kept,
     recursion: Recursion::ThroughOptional,
     bare_references: true,
-    bounds: &[RANGE, ITEMS],
     enums: &["string", "integer", "number"],
-    formats: &[TIMES],
-    patterns: Patterns::None,
     ..LLGUIDANCE
 };
 
@@ -134,11 +95,7 @@ const OPENAI: Profile = Profile {
     closed: true,
     optional: Optional::Nullable,
     bare_references: true,
-    // String lengths are accepted, but OpenAI doesn't promise to enforce them.
-    bounds: &[RANGE, EXCLUSIVE, ITEMS, &["multipleOf"]],
     enums: &["string", "integer", "number", "boolean"],
-    formats: &[TIMES, COMMON_FORMATS],
-    patterns: Patterns::Common,
     size: Size {
         levels: 10,
         properties: 5000,
@@ -150,21 +107,13 @@ const OPENAI: Profile = Profile {
     ..LLGUIDANCE
 };
 
-const AZURE: Profile = Profile {
-    bounds: &[],
-    formats: &[],
-    patterns: Patterns::None,
-    size: Size { levels: 5, properties: 100, ..OPENAI.size },
-    ..OPENAI
-};
+const AZURE: Profile =
+    Profile { size: Size { levels: 5, properties: 100, ..OPENAI.size }, ..OPENAI };
 
 const ANTHROPIC: Profile = Profile {
     optional: Optional::KeptUnlessNullable,
     recursion: Recursion::None,
     bare_references: false,
-    bounds: &[&["minItems"]],
-    largest_count: 1,
-    formats: LLGUIDANCE.formats,
     size: Size { tools: 20, optionals: 24, unions: 16, ..UNLIMITED },
     ..OPENAI
 };

@@ -1,10 +1,10 @@
-//! Keeps the rules that a provider enforces, and moves the others into descriptions.
+//! Moves rules into descriptions. A grammar that enforced one would cut or pad the model's value to fit.
 
 use serde_json::{Value, json};
 
 use super::node::{self, Node, entries, is_any, take, types};
 use super::profile::Profile;
-use super::{LENGTH_MARGIN, pattern, words};
+use super::words;
 
 const STRUCTURE: [&str; 10] = [
     "description",
@@ -28,10 +28,11 @@ const LARGEST_EXACT: f64 = (1_u64 << 53) as f64;
 pub(super) struct Division {
     pub provider: Vec<String>,
     pub reader: Vec<String>,
+    keeps_range: bool,
 }
 
-pub(super) fn divide(root: &mut Value, profile: &Profile) -> Division {
-    let mut division = Division::default();
+pub(super) fn divide(root: &mut Value, keeps_range: bool, profile: &Profile) -> Division {
+    let mut division = Division { keeps_range, ..Division::default() };
     division.node(root, "", profile);
     for (name, definition) in
         root.get_mut("$defs").and_then(Value::as_object_mut).into_iter().flatten()
@@ -44,22 +45,36 @@ pub(super) fn divide(root: &mut Value, profile: &Profile) -> Division {
 impl Division {
     fn node(&mut self, node: &mut Value, path: &str, profile: &Profile) {
         let notes = words::notes(take(node, "default"), take(node, "examples"));
-        let (mut sent, mut left, mut wire) = (Node::new(), Node::new(), Node::new());
-        for (keyword, value) in
-            entries(node).filter(|(keyword, _)| !STRUCTURE.contains(&keyword.as_str()))
-        {
-            let on_wire = on_wire(node, keyword, value, profile);
-            let is_enforced = on_wire.is_some() && keyword != "maxLength";
-            if is_enforced { &mut sent } else { &mut left }.insert(keyword.clone(), value.clone());
-            wire.extend(on_wire.map(|value| (keyword.clone(), value)));
-        }
-        if let Some(node) = node.as_object_mut() {
-            node.retain(|keyword, _| {
-                STRUCTURE.contains(&keyword.as_str()) || wire.contains_key(keyword)
+        let has_type = |name| types(&node["type"]).any(|own| own == name);
+        let is_integer = has_type("integer");
+        let keeps_range = self.keeps_range && is_integer;
+        let keeps_enum = profile.enums.iter().copied().any(has_type);
+        let (sent, left): (Node, Node) = entries(node)
+            .filter(|(keyword, _)| !STRUCTURE.contains(&keyword.as_str()))
+            .map(|(keyword, value)| (keyword.clone(), value.clone()))
+            .partition(|(keyword, value)| match keyword.as_str() {
+                "enum" => keeps_enum,
+                "minimum" | "maximum" => {
+                    keeps_range && value.as_f64().is_some_and(|bound| bound.abs() <= LARGEST_EXACT)
+                }
+                _ => false,
             });
-            node.extend(wire);
+        left.keys().for_each(|keyword| _ = take(node, keyword));
+        // Under `integer`, a grammar would end 3.5 at its 3.
+        let is_widened = is_integer && sent.is_empty();
+        if is_widened {
+            let is_nullable = node["type"].is_array();
+            node["type"] = if is_nullable { json!(["number", "null"]) } else { json!("number") };
         }
-        let [sent, left] = [sent, left].map(words::rules);
+        if profile.gbnf
+            && let Some(Value::Array(mut items)) = take(node, "prefixItems")
+        {
+            items.extend(take(node, "items"));
+            items.dedup();
+            node["items"] = super::merge::any_of(items);
+        }
+        let [sent, mut left] = [sent, left].map(words::rules);
+        left.splice(..0, is_widened.then(|| "a whole number".into()));
         let sentences: Vec<_> =
             left.iter().chain(&notes).map(|rule| words::sentence(rule)).collect();
         node::describe(node, &sentences.join(" "));
@@ -81,33 +96,4 @@ impl Division {
             node["anyOf"] = json!([{ "$ref": pointer }]);
         }
     }
-}
-
-/// What is sent for a rule, if anything.
-fn on_wire(node: &Value, keyword: &str, value: &Value, profile: &Profile) -> Option<Value> {
-    let has_type = |name| types(&node["type"]).any(|own| own == name);
-    let yields_to = |others: &[&str]| {
-        let is_sent = |other: &&str| {
-            node.get(other).is_some_and(|value| on_wire(node, other, value, profile).is_some())
-        };
-        profile.gbnf && others.iter().any(is_sent)
-    };
-    let count = |margin: usize| {
-        let count = value.as_u64()?.saturating_add(margin as u64);
-        (count <= profile.largest_count).then(|| count.into())
-    };
-    let is_sent = match keyword {
-        _ if is_any(node) => false,
-        "enum" => profile.enums.iter().copied().any(has_type),
-        _ if yields_to(&["enum"]) => false,
-        "pattern" => return pattern::lower(value.as_str()?, profile).map(Value::from),
-        "format" => profile.formats.concat().contains(&value.as_str()?) && !yields_to(&["pattern"]),
-        _ if !profile.bounds.iter().any(|group| group.contains(&keyword)) => false,
-        "minLength" | "maxLength" if yields_to(&["pattern", "format"]) => false,
-        "maxLength" => return count(LENGTH_MARGIN),
-        "minLength" | "minItems" | "maxItems" => return count(0),
-        _ if profile.gbnf && !(has_type("integer") && value.is_i64()) => false,
-        _ => !has_type("integer") || value.as_f64()?.abs() <= LARGEST_EXACT,
-    };
-    is_sent.then(|| value.clone())
 }

@@ -17,6 +17,22 @@ const RANGES: [(&str, &str, [&str; 2]); 4] = [
     ("minProperties", "maxProperties", [" entry", " entries"]),
 ];
 
+/// How a date or a time is written, given its `format` or `pattern`. Left to guess, a model copies
+/// the form of its input.
+pub(super) fn form(rule: &str) -> Option<&'static str> {
+    Some(match rule {
+        "date" => "written as YYYY-MM-DD",
+        "time" => "written as HH:MM:SS, then Z or an offset as +HH:MM",
+        "date-time" => "written as YYYY-MM-DDTHH:MM:SS, then Z or an offset as +HH:MM",
+        "duration" => "written as an ISO 8601 duration, PnDTnHnMnS",
+        r"^[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$" => "written as HH:MM:SS",
+        r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$" => {
+            "written as YYYY-MM-DDTHH:MM:SS"
+        }
+        _ => return None,
+    })
+}
+
 pub(super) fn rules(mut rules: Node) -> Vec<String> {
     let mut phrases = Vec::new();
     for (min, max, nouns) in RANGES {
@@ -35,6 +51,7 @@ pub(super) fn rules(mut rules: Node) -> Vec<String> {
     for (keyword, value) in rules {
         let text = value.as_str().unwrap_or_default();
         phrases.push(match keyword.as_str() {
+            "format" | "pattern" if form(text).is_some() => form(text).unwrap_or_default().into(),
             "exclusiveMinimum" => format!("more than {value}"),
             "exclusiveMaximum" => format!("less than {value}"),
             "multipleOf" => format!("a multiple of {value}"),

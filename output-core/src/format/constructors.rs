@@ -53,6 +53,7 @@ impl Format<()> {
         let mut format = Format::new(schema::render(T::SHAPE, &rules), T::SHAPE, move |reader| {
             T::read(reader, &rules)
         });
+        format.outline.is_range = true;
         format.outline.defect = range.defect(T::SHAPE).map(|defect| FormatError(defect.into()));
         format
     }

@@ -39,6 +39,8 @@ struct Outline {
     limits: Limits,
     /// The model was asked for the value inside a one-key object.
     wrapped: bool,
+    /// It is a [`Format::range`], whose bounds list the options of a choice.
+    is_range: bool,
     /// A mistake in a builder call that returns no `Result`.
     defect: Option<FormatError>,
 }
@@ -69,6 +71,7 @@ impl<T: 'static> Format<T> {
             kinds,
             limits: Limits::default(),
             wrapped: false,
+            is_range: false,
             defect: None,
         };
         Self {
@@ -183,12 +186,23 @@ impl<T, K: Kind> Format<T, K> {
 
     /// What a provider with this dialect is sent for an answer. Print it to see who enforces each rule.
     pub fn lower(&self, dialect: Dialect) -> Lowered {
-        dialect.lower(self.schema(), Placement::Answer, &mut Allowance::default())
+        self.lower_within(dialect, Placement::Answer, &mut Allowance::default())
     }
 
     /// The same for a terminal, or for a tool that takes this format.
     pub fn lower_as_tool(&self, dialect: Dialect) -> Lowered {
-        dialect.lower(self.schema(), Placement::Tool, &mut Allowance::default())
+        self.lower_within(dialect, Placement::Tool, &mut Allowance::default())
+    }
+
+    /// Lowers one of a request's schemas, which all share one `allowance`.
+    #[doc(hidden)]
+    pub fn lower_within(
+        &self,
+        dialect: Dialect,
+        placement: Placement,
+        allowance: &mut Allowance,
+    ) -> Lowered {
+        dialect.lower_choice(self.schema(), self.outline.is_range, placement, allowance)
     }
 
     /// This format, reading replies in the form that `lowered` asks for.

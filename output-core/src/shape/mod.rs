@@ -8,7 +8,6 @@ mod rules;
 pub(crate) use defect::misplaced_async_refine;
 pub(crate) use kinds::Kinds;
 pub use pattern::Pattern;
-pub(crate) use pattern::with_ascii_classes;
 pub(crate) use rules::Interval;
 pub use rules::{Len, Limit, Range, Rules};
 

@@ -26,7 +26,7 @@ impl Pattern {
 }
 
 /// In JSON Schema `\d`, `\w` and `\b` are ASCII. In the regex crate they are Unicode.
-pub(crate) fn with_ascii_classes(source: &str) -> String {
+fn with_ascii_classes(source: &str) -> String {
     let mut translated = String::with_capacity(source.len());
     let mut chars = source.chars();
     while let Some(c) = chars.next() {
