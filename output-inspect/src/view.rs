@@ -85,7 +85,7 @@ impl<'a> Latest<'a> {
             changed_from: previous.filter(|previous| previous.prefix != prefix),
             started_ms: millis(record.started.duration_since(UNIX_EPOCH).unwrap_or_default()),
             input: &record.input.text,
-            images: record.input.images.iter().map(|image| image.media_type.as_str()).collect(),
+            images: record.input.images().map(|image| image.media_type.as_str()).collect(),
             fallbacks: &record.fallbacks,
             compaction: record.compaction.as_ref().map(|inner| Box::new(self.call(inner, number))),
             attempts: record

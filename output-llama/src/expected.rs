@@ -1,6 +1,6 @@
 //! What a reply may be, and that as a grammar in llguidance's Lark syntax.
 
-use output_runtime::provider::{Request, Signature};
+use output_runtime::provider::{Expected as Reply, Request, Signature};
 use serde_json::{Value, json};
 
 use crate::calls::{self, CALLS_END, CALLS_START};
@@ -31,19 +31,21 @@ impl Expected {
         let schema = |signature: &Signature, any: &str| {
             if signature.strict { signature.schema.get() } else { any }.to_owned()
         };
-        let (mut terminal, tools): (Vec<_>, Vec<_>) = (request.tools.iter())
-            .filter(|tool| Some(&*tool.name) != request.withheld)
-            .map(|tool| Callable {
-                name: tool.name.clone(),
-                schema: schema(tool, r#"{"type": "object"}"#),
-            })
-            .partition(|tool| Some(&*tool.name) == request.terminal);
-        let format = request.format.filter(|_| terminal.is_empty());
+        let callable = |tool: &Signature| Callable {
+            name: tool.name.clone(),
+            schema: schema(tool, r#"{"type": "object"}"#),
+        };
+        let (prose, format, terminal, tools) = match request.expected {
+            Reply::Prose { tools } => (true, None, None, tools),
+            Reply::Answer { format, tools } => (false, Some(format), None, tools),
+            Reply::Terminal { terminal, tools } => (false, None, Some(terminal), tools),
+            Reply::TerminalOrProse { terminal, tools } => (true, None, Some(terminal), tools),
+        };
         (format.is_some() || !request.tools.is_empty()).then(|| Self {
-            prose: format.is_none() && (request.takes_prose || terminal.is_empty()),
+            prose,
             answer: format.map(|format| schema(format, "{}")),
-            tools: if request.last_turn { Vec::new() } else { tools },
-            terminal: terminal.pop(),
+            tools: tools.iter().map(callable).collect(),
+            terminal: terminal.map(callable),
         })
     }
 

@@ -34,7 +34,7 @@ impl Order {
     pub fn new(request: Request<'_>) -> Result<(Self, UnboundedReceiver<Item>), ProviderError> {
         if request
             .messages()
-            .any(|message| matches!(message, Message::User(turn) if !turn.images.is_empty()))
+            .any(|message| matches!(message, Message::User(turn) if turn.images().len() > 0))
         {
             return Err(request_error("the `llama:` provider can't look at images"));
         }
@@ -211,7 +211,7 @@ impl Job {
         let mut forced = Vec::new().into_iter();
         loop {
             if let Some(limit) = self.reached_limit() {
-                return Ok(Some(Stop::CutOff(limit)));
+                return Ok(Some(Stop::CutOff(limit.into())));
             }
             let (Some(matcher), None) = (&mut self.matcher, &self.thought) else { return Ok(None) };
             if forced.len() == 0 {
@@ -257,6 +257,7 @@ impl Job {
             }
         }
         let usage = Usage {
+            cache_writes: 0,
             input: self.prompt as u64,
             // A reply that the grammar wrote alone never touched the cache.
             cached: if self.sampled == 0 {

@@ -152,7 +152,7 @@ mod tests {
     fn what_is_not_a_whole_block_of_calls_is_text() {
         for (calls_begin, reply, stop) in [
             (CallsBegin::Anywhere, "a <tool", Stop::Done),
-            (CallsBegin::Anywhere, &BLOCK[..30], Stop::CutOff(String::new())),
+            (CallsBegin::Anywhere, &BLOCK[..30], Stop::CutOff("".into())),
             (CallsBegin::AtStart, &format!("\"{BLOCK}"), Stop::Done),
             (CallsBegin::Nowhere, BLOCK, Stop::Done),
         ] {

@@ -70,7 +70,7 @@ impl Outline<'_, '_> {
         self.depth += 1;
         record.compaction.iter().try_for_each(|summary| self.record("compaction", summary))?;
         self.field("input", &record.input.text)?;
-        record.input.images.iter().try_for_each(|image| self.field("image", &image.media_type))?;
+        record.input.images().try_for_each(|image| self.field("image", &image.media_type))?;
         record.fallbacks.iter().try_for_each(|fallback| self.field("fallback", fallback))?;
         for ((mark, attempt), number) in record.marked_attempts().zip(1..) {
             self.attempt(number, mark, attempt)?;
@@ -94,7 +94,7 @@ impl Outline<'_, '_> {
             self.field(label, &format!("{}: {}", result.name, result.content))?;
         }
         match &attempt.stop {
-            Stop::CutOff(limit) => self.field("cut off by", limit)?,
+            Stop::CutOff(limit) => self.field("cut off by", &limit.to_string())?,
             Stop::Refused(reason) => self.field("refused", reason)?,
             _ => {}
         }

@@ -3,9 +3,7 @@ use std::time::{Duration, SystemTime};
 use output_core::{Issues, Repair};
 use serde::{Deserialize, Serialize};
 
-use crate::provider::{
-    AssistantTurn, Message, Native, Stop, ToolCall, ToolResult, Usage, UserTurn,
-};
+use crate::provider::{AssistantTurn, Content, Message, Native, Stop, ToolCall, ToolResult, Usage};
 use crate::stored::FormatVersion;
 
 /// Everything that happened in one call.
@@ -24,7 +22,7 @@ pub struct Record {
     /// When the call began.
     pub started: SystemTime,
     /// What the caller said.
-    pub input: UserTurn,
+    pub input: Content,
     /// The name of the tool that ends the turn, if one does.
     pub terminal: Option<String>,
     /// What the provider could not be asked to enforce, and why. The reader enforced it.

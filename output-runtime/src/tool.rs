@@ -55,7 +55,7 @@ impl Tool {
                     format.tool_name()
                 ));
             }
-            let lowered = dialect.lower(format.schema(), Placement::Tool, allowance);
+            let lowered = format.lower_within(dialect, Placement::Tool, allowance);
             let (format, function) = (format.for_wire(&lowered), function.clone());
             let function: Function = Arc::new(move |arguments| {
                 let running = function.clone()(format.parse(arguments)?);

@@ -85,7 +85,7 @@ async fn descriptions_reach_a_model_that_is_not_shown_the_schema() {
 
 #[tokio::test]
 async fn the_record_has_repairs_and_the_usage_of_every_attempt() {
-    let usage = Usage { input: 10, cached: 4, output: 5, thinking: 1 };
+    let usage = Usage { input: 10, cached: 4, cache_writes: 0, output: 5, thinking: 1 };
     let script =
         Scripted::new([Step::text("9").usage(usage), Step::text("```json\n3\n```").usage(usage)]);
     let reply =

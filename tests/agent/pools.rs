@@ -9,7 +9,7 @@ use typed_output::{Agent, ErrorKind, Format, Message, Model, Provider, Usage};
 
 use crate::{GOOD, Mystery, search};
 
-const USAGE: Usage = Usage { input: 10, cached: 8, output: 1, thinking: 0 };
+const USAGE: Usage = Usage { input: 10, cached: 8, cache_writes: 0, output: 1, thinking: 0 };
 
 /// Answers each input with itself, or fails as the input says.
 fn echo() -> (Scripted, Agent<u32>) {

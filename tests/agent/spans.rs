@@ -15,7 +15,7 @@ async fn trace(with_text: bool) -> String {
         .with_span_events(FmtSpan::CLOSE)
         .with_writer(Mutex::new(file.try_clone().unwrap()));
     let _scope = subscriber.finish().set_default();
-    let usage = Usage { input: 10, cached: 4, output: 5, thinking: 1 };
+    let usage = Usage { input: 10, cached: 4, cache_writes: 0, output: 5, thinking: 1 };
     let script = Scripted::new([
         Step::call("search", r#"{"text":"private"}"#).usage(usage),
         Step::refused("no"),

@@ -20,7 +20,9 @@ fn outline(history: &[Message]) -> Vec<String> {
         Message::Assistant(turn) => {
             turn.calls.iter().map(|call| format!("{}()", call.name)).collect()
         }
-        Message::Results(results) => results.iter().map(|result| result.content.clone()).collect(),
+        Message::Results(results) => {
+            results.iter().map(|result| result.content.to_string()).collect()
+        }
         Message::User(turn) => turn.text.clone(),
     };
     history.iter().map(line).collect()

@@ -15,7 +15,7 @@ async fn result_of(tool: Tool, name: &str, arguments: &str) -> (bool, String) {
     let script = Scripted::new([Step::call(name, arguments), "Done.".into()]);
     assert_eq!(script.model().agent().tool(tool).prose().ask("Go.").await.unwrap().data, "Done.");
     let [result] = results(&script, 1).try_into().unwrap();
-    (result.failed, result.content)
+    (result.failed, result.content.text)
 }
 
 const ANY: &str = r#"{"text":"a"}"#;
@@ -31,7 +31,7 @@ async fn every_call_gets_its_result_in_order() {
     agent.send("Go.").await.unwrap();
     let got: Vec<_> = results(&script, 1)
         .into_iter()
-        .map(|result| (result.id, result.failed, result.content))
+        .map(|result| (result.id, result.failed, result.content.text))
         .collect();
     let bad_arguments = "The tool was not run, because of its arguments:\n\
         - text: expected at least 1 character, got 0\nCall it again with these put right.";
@@ -57,7 +57,7 @@ async fn a_turns_calls_run_at_once_and_share_state() {
     let script = Scripted::new([Step::call("meet", ANY).and_call("meet", ANY), "Done.".into()]);
     script.model().agent().tool(meet).prose().ask("Go.").await.unwrap();
     let mut contents: Vec<_> =
-        results(&script, 1).into_iter().map(|result| result.content).collect();
+        results(&script, 1).into_iter().map(|result| result.content.text).collect();
     contents.sort();
     assert_eq!(contents, ["[false]", "[true]"]);
 }

@@ -4,7 +4,8 @@ use serde_json::Value;
 use typed_output::Usage;
 
 /// What every reply costs. Each vendor reports it in its own way.
-pub const USAGE: Usage = Usage { input: 100, cached: 60, output: 30, thinking: 10 };
+pub const USAGE: Usage =
+    Usage { input: 100, cached: 60, cache_writes: 0, output: 30, thinking: 10 };
 
 /// The text of all thinking. It looks like an answer, to catch a client that reads it as one.
 pub const THOUGHT: &str = r#"Pondering {"name":"Atlantis","stars":1}"#;

@@ -30,7 +30,7 @@ async fn a_stream_split_at_every_byte_is_read_whole() {
         let reply = model(server.provider()).agent().answer::<City>().ask("A city?").await.unwrap();
 
         assert_eq!(reply.data, City { name: "Zürich 🏔".into(), stars: 4 });
-        let usage = Usage { input: 40, cached: 32, output: 12, thinking: 3 };
+        let usage = Usage { input: 40, cached: 32, cache_writes: 0, output: 12, thinking: 3 };
         assert_eq!(reply.record.attempts[0].usage, usage);
     }
 }

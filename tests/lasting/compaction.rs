@@ -22,7 +22,7 @@ fn counted(request: &Request<'_>, step: Step) -> Step {
 
 fn player(compact: impl Fn() -> Step + Send + 'static) -> Scripted {
     Scripted::from_fn(move |request| {
-        let step = match (request.terminal, request.turn) {
+        let step = match (request.terminal(), request.turn) {
             (Some("compact"), _) => compact(),
             (_, [input]) if input.text() == "Fail." => Step::refused("no"),
             (_, [_]) => Step::call("look", r#"{"room":"hall"}"#),

@@ -31,7 +31,7 @@ fn look(description: &'static str) -> Tool {
 
 /// Looks around if it can, makes one mistake, then picks north.
 fn explorer() -> Scripted {
-    Scripted::from_fn(|request| match (request.terminal, request.turn.len()) {
+    Scripted::from_fn(|request| match (request.terminal(), request.turn.len()) {
         (Some(_), 1) => Step::call("look", r#"{"room":"hall"}"#),
         (Some(terminal), _) => Step::call(terminal, NORTH),
         (None, 1) => r#"{"exit":""}"#.into(),

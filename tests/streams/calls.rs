@@ -14,7 +14,7 @@ async fn outline<T: Output, K: Kind>(mut stream: CallStream<'_, T, K>) -> Vec<St
             Ok(StreamEvent::Item { path, .. }) => path.to_string(),
             Ok(StreamEvent::Text(text)) => text,
             Ok(StreamEvent::ToolCall(call)) => format!("{}()", call.name),
-            Ok(StreamEvent::ToolResult(result)) => result.content,
+            Ok(StreamEvent::ToolResult(result)) => result.content.text,
             Ok(StreamEvent::Rejected(issues)) => issues.to_string(),
             Ok(StreamEvent::Done(reply)) => format!("done in {}", reply.record.attempts.len()),
             Ok(_) => "other".into(),

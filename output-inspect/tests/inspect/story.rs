@@ -20,7 +20,7 @@ struct Look {
 
 #[tokio::main(flavor = "current_thread")]
 async fn logged(steps: Vec<Step>, play: impl AsyncFnOnce(Model, &Folder)) -> String {
-    let usage = Usage { input: 100, cached: 75, output: 10, thinking: 0 };
+    let usage = Usage { input: 100, cached: 75, cache_writes: 0, output: 10, thinking: 0 };
     let script = Scripted::new(steps.into_iter().map(|step| step.usage(usage)));
     let folder = Folder::with_log("");
     play(script.model().logged(folder.path("game.jsonl")).unwrap(), &folder).await;

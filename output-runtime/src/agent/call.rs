@@ -11,7 +11,7 @@ use output_core::{AsyncCheck, AsyncRefine, Issues, Kind, Output, Plain, Verdict}
 use super::Agent;
 use super::stream::{CallStream, Followed};
 use super::watch::{Feed, Watch};
-use crate::provider::{Image, UserTurn};
+use crate::provider::{Content, Image};
 use crate::{Error, Pending, Reply, Review, background};
 
 type Outcome<T, K> = Result<Reply<<K as Kind>::Result<T>>, Error>;
@@ -43,7 +43,7 @@ impl<T, K: Kind> Caller<'_, T, K> {
 type Refine<'a, T> = Box<dyn Fn(&T) -> Issues + Send + Sync + 'a>;
 
 pub(super) struct Question<'a, T> {
-    pub input: UserTurn,
+    pub input: Content,
     pub key: Option<String>,
     pub checks: Checks<'a, T>,
     pub watch: Watch,
@@ -59,7 +59,7 @@ pub(super) struct Checks<'a, T> {
 }
 
 impl<'a, 'r, T, K: Kind> Call<'a, 'r, T, K> {
-    pub(super) fn new(caller: Caller<'a, T, K>, input: UserTurn) -> Self {
+    pub(super) fn new(caller: Caller<'a, T, K>, input: Content) -> Self {
         let checks =
             Checks { refines: Vec::new(), async_refines: Vec::new(), reviewers: Vec::new() };
         let question =
@@ -74,7 +74,7 @@ impl<'a, 'r, T, K: Kind> Call<'a, 'r, T, K> {
 
     /// Shows the model an image with the input.
     pub fn image(self, image: Image) -> Self {
-        self.with(|question| question.input.images.push(image))
+        self.with(|question| question.input.images.push((0, image)))
     }
 
     /// Adds a check for this call alone. The schema stays the same, so the cached prefix holds.

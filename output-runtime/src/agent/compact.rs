@@ -8,7 +8,7 @@ use output_derive::Output;
 use super::history::{Past, mark_moved};
 use super::judge::transcript;
 use super::{Agent, Ending, Prefix, prompts};
-use crate::provider::{Message, UserTurn};
+use crate::provider::{Content, Message};
 use crate::{Error, ErrorKind, Record, cited};
 
 /// Room for the request for a summary, which has to fit under the threshold too.
@@ -41,7 +41,7 @@ impl<T, K: Kind> Agent<T, K> {
         &self,
         prefix: &Prefix,
         past: &Past,
-        input: &UserTurn,
+        input: &Content,
         key: Option<&str>,
     ) -> Option<Compaction> {
         let (threshold, format) = self.config.options.compact_at.zip(prefix.summary.clone())?;

@@ -133,7 +133,7 @@ pub(super) fn transcript(
     }
     texts.push((Origin::Input, input));
     let is_correction = |attempt: &Attempt, result: &ToolResult| {
-        attempt.correction.as_ref() == Some(&result.content)
+        attempt.correction.as_ref() == Some(&result.content.text)
     };
     for attempt in earlier {
         texts.extend(

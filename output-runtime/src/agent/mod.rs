@@ -31,7 +31,7 @@ pub use reply::Reply;
 pub use stream::{CallStream, StreamEvent};
 
 use crate::Model;
-use crate::provider::{Message, UserTurn};
+use crate::provider::{Content, Message};
 
 /// Talks to a model, and gives only replies that are a valid `T`. Made by [`Model::agent`](crate::Model::agent).
 pub struct Agent<T, K: Kind = Plain> {
@@ -54,12 +54,12 @@ pub(crate) enum Ending<T, K: Kind> {
 
 impl<T, K: Kind> Agent<T, K> {
     /// Asks, and keeps the accepted exchange in history. A failed or dropped call changes nothing.
-    pub fn send<'r>(&mut self, input: impl Into<UserTurn>) -> Call<'_, 'r, T, K> {
+    pub fn send<'r>(&mut self, input: impl Into<Content>) -> Call<'_, 'r, T, K> {
         Call::new(call::Caller::Keeping(self), input.into())
     }
 
     /// Asks, and leaves history as it is. Several of these can run at once.
-    pub fn ask<'r>(&self, input: impl Into<UserTurn>) -> Call<'_, 'r, T, K> {
+    pub fn ask<'r>(&self, input: impl Into<Content>) -> Call<'_, 'r, T, K> {
         Call::new(call::Caller::Transient(self), input.into())
     }
 

@@ -50,7 +50,7 @@ impl Prefix {
         };
         // The output has the first claim on what the provider can enforce.
         let output = format.map(|format| {
-            let lowered = capabilities.dialect.lower(format.schema(), placement, &mut allowance);
+            let lowered = format.lower_within(capabilities.dialect, placement, &mut allowance);
             *format = format.for_wire(&lowered);
             (&*format, lowered)
         });
@@ -62,7 +62,7 @@ impl Prefix {
         if config.options.compact_at.is_some() {
             let format = Format::of::<Summary>();
             let lowered =
-                capabilities.dialect.lower(format.schema(), Placement::Tool, &mut allowance);
+                format.lower_within(capabilities.dialect, Placement::Tool, &mut allowance);
             prefix.offer(format.tool_name(), description(&format).unwrap_or_default(), &lowered)?;
             prefix.summary = Some(format);
         }

@@ -84,7 +84,7 @@ pub(super) async fn receive(
             Event::Finish(finish) => break finish,
         }
         if let Some(limit) = draft.passed_limit(limits) {
-            break Finish::new(Stop::CutOff(limit), Usage::default());
+            break Finish::new(Stop::CutOff(limit.into()), Usage::default());
         }
     };
     Ok(Attempt {

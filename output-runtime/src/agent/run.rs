@@ -12,7 +12,7 @@ use super::{Agent, Config, Ending, Prefix, compact, prompts, spans, toolbox};
 use crate::budget::Meter;
 use crate::error::Cause;
 use crate::memo::{Spine, Tape};
-use crate::provider::{AssistantTurn, Message, Request, Stop, UserTurn};
+use crate::provider::{AssistantTurn, Content, Expected, Message, Request, Stop};
 use crate::{Attempt, Record, Review};
 
 /// How much of an unreadable reply the model is shown again. More would only fill its context.
@@ -133,7 +133,7 @@ impl<'a> Run<'a> {
         reply: &str,
         attempt: &mut Attempt,
     ) -> Result<(), Cause> {
-        let question = UserTurn {
+        let question = Content {
             text: prompts::review(&self.record.input.text, reply),
             ..self.record.input.clone()
         };
@@ -164,7 +164,7 @@ impl<'a> Run<'a> {
             Stop::Done => return Ok(self.run_tools(attempt, last_turn).await),
             Stop::Malformed(reason) => Ok(reason.as_str().into()),
             Stop::Abandoned(issues) => Ok(issues.clone()),
-            Stop::CutOff(limit) => Err(Cause::CutOff(limit.clone())),
+            Stop::CutOff(limit) => Err(Cause::CutOff(limit.to_string())),
             Stop::Refused(reason) => Err(Cause::Refused(reason.clone())),
         };
         let issues = unfinished.inspect_err(|_| self.record.attempts.push(attempt.clone()))?;
@@ -201,16 +201,24 @@ impl<'a> Run<'a> {
 
     async fn request(&mut self, last_turn: bool) -> Result<Attempt, Cause> {
         let Self { config, prefix, .. } = *self;
+        let tools =
+            &prefix.tools[..if last_turn || self.is_compacting() { 0 } else { config.tools.len() }];
+        let terminal = prefix.tools.iter().find(|tool| Some(&*tool.name) == self.terminal);
+        let expected = match (terminal, &prefix.format) {
+            (Some(terminal), _) if self.takes_prose => {
+                Expected::TerminalOrProse { terminal, tools }
+            }
+            (Some(terminal), _) => Expected::Terminal { terminal, tools },
+            (None, Some(format)) => Expected::Answer { format, tools },
+            (None, None) => Expected::Prose { tools },
+        };
         let request = Request {
             system: &prefix.system,
             history: self.history,
             turn: &self.turn,
             tools: &prefix.tools,
             format: prefix.format.as_ref(),
-            terminal: self.terminal,
-            withheld: prefix.compact_tool().filter(|_| !self.is_compacting()),
-            takes_prose: self.takes_prose,
-            last_turn: last_turn || self.is_compacting(),
+            expected,
             settings: &config.options.settings,
         };
         if let (Some(memo), None) = (&config.model.memo, &self.tape) {
@@ -257,7 +265,9 @@ impl<'a> Run<'a> {
     fn announce_last_turn(&mut self) {
         let newest = match self.turn.last_mut() {
             Some(Message::User(turn)) => Some(&mut turn.text),
-            Some(Message::Results(results)) => results.last_mut().map(|result| &mut result.content),
+            Some(Message::Results(results)) => {
+                results.last_mut().map(|result| &mut result.content.text)
+            }
             _ => None,
         };
         if let Some(text) = newest {

@@ -120,7 +120,7 @@ fn message(message: &Message) -> Value {
             )
         }
         Message::Results(results) => {
-            let parts = results.iter().map(|result| json!({ "type": "tool_call_response", "id": result.id, "response": result.content }));
+            let parts = results.iter().map(|result| json!({ "type": "tool_call_response", "id": result.id, "response": result.content.text }));
             ("tool", parts.collect())
         }
     };

@@ -103,7 +103,7 @@ pub(super) fn result(call: &ToolCall, outcome: Result<String, String>) -> ToolRe
     ToolResult {
         id: call.id.clone(),
         name: call.name.clone(),
-        content: content.clone(),
+        content: content.into(),
         failed: outcome.is_err(),
     }
 }

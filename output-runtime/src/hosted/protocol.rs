@@ -105,7 +105,7 @@ pub(super) fn path_segment(text: &str) -> impl std::fmt::Display {
 /// which raising that would not cure.
 pub(super) fn cut_off(max_tokens: Option<u32>, usage: Usage, otherwise: &str) -> Stop {
     Stop::CutOff(match max_tokens {
-        Some(limit) if usage.output >= limit.into() => format!("the limit of {limit} tokens"),
+        Some(limit) if usage.output >= limit.into() => crate::provider::Cutoff::Tokens(Some(limit)),
         _ => otherwise.into(),
     })
 }

@@ -60,7 +60,9 @@ impl Reply<'_> {
         loop {
             if let Some(mut event) = self.ready.pop_front() {
                 if let Event::Finish(Finish { stop, .. }) = &mut event
-                    && let Stop::CutOff(why) | Stop::Refused(why) | Stop::Malformed(why) = stop
+                    && let Stop::CutOff(crate::provider::Cutoff::Other(why))
+                    | Stop::Refused(why)
+                    | Stop::Malformed(why) = stop
                 {
                     secrets.clean(why);
                 }

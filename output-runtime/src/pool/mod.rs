@@ -14,23 +14,23 @@ use output_core::{Issues, Kind, Verdict};
 pub use outcome::{Outcome, Outcomes};
 pub use running::PoolStream;
 
-use crate::provider::{Usage, UserTurn};
+use crate::provider::{Content, Usage};
 use crate::{Agent, Error};
 
 /// The input of one fork. Any string converts into one, and so does `(key, input)`.
 #[derive(Clone, Debug)]
 pub struct PoolItem {
     key: Option<String>,
-    input: UserTurn,
+    input: Content,
 }
 
-impl<I: Into<UserTurn>> From<I> for PoolItem {
+impl<I: Into<Content>> From<I> for PoolItem {
     fn from(input: I) -> Self {
         Self { key: None, input: input.into() }
     }
 }
 
-impl<K: ToString, I: Into<UserTurn>> From<(K, I)> for PoolItem {
+impl<K: ToString, I: Into<Content>> From<(K, I)> for PoolItem {
     fn from((key, input): (K, I)) -> Self {
         Self { key: Some(key.to_string()), input: input.into() }
     }

@@ -39,7 +39,8 @@ impl ProviderError {
         Self { fault, message: message.into(), status: None, request_id: None, retry_after: None }
     }
 
-    pub(crate) fn setup(message: impl Into<String>) -> Self {
+    /// An error whose fault is [`Fault::Setup`].
+    pub fn setup(message: impl Into<String>) -> Self {
         Self::new(Fault::Setup, message)
     }
 }

@@ -2,13 +2,10 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::Add;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Native, ToolCall};
 
 /// One step of a reply.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
     /// More of the visible text. Thinking is not part of it.
@@ -29,7 +26,7 @@ pub enum Event {
 }
 
 /// How a reply ended, and what it cost.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Finish {
     /// Why the model stopped.
@@ -48,14 +45,13 @@ impl Finish {
 }
 
 /// Why a model stopped writing.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stop {
     /// It finished its text or its tool calls.
     Done,
-    /// It ran into a limit, named so as to follow "cut off by": `the limit of 512 tokens`.
-    CutOff(String),
+    /// It ran into a limit.
+    CutOff(Cutoff),
     /// It, or a filter, declined to answer, for this reason.
     Refused(String),
     /// The provider discarded what it wrote as ill-formed, for this reason. It can be corrected.
@@ -64,13 +60,54 @@ pub enum Stop {
     Abandoned(output_core::Issues),
 }
 
-/// Token counts, with the same meaning on every provider.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// The limit that a reply ran into. It displays so as to follow "cut off by".
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cutoff {
+    /// The most tokens in one reply, with that number if it is known.
+    Tokens(Option<u32>),
+    /// The model's context, with its size in tokens if it is known.
+    Context(Option<u32>),
+    /// The format's limit on a reply's bytes.
+    Bytes(usize),
+    /// The most tool calls in one turn.
+    Calls(usize),
+    /// The most blank characters in a row.
+    Blanks(usize),
+    /// Anything else, in the provider's words. A string converts into this.
+    Other(String),
+}
+
+impl fmt::Display for Cutoff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tokens(Some(most)) => write!(f, "the limit of {most} tokens"),
+            Self::Tokens(None) => f.write_str("the token limit"),
+            Self::Context(Some(size)) => write!(f, "the context size of {size} tokens"),
+            Self::Context(None) => f.write_str("the model's context size"),
+            Self::Bytes(most) => write!(f, "the limit of {most} bytes"),
+            Self::Calls(most) => write!(f, "the limit of {most} tool calls in a turn"),
+            Self::Blanks(most) => write!(f, "the limit of {most} blank characters in a row"),
+            Self::Other(limit) => f.write_str(limit),
+        }
+    }
+}
+
+impl<S: Into<String>> From<S> for Cutoff {
+    fn from(limit: S) -> Self {
+        Self::Other(limit.into())
+    }
+}
+
+/// Token counts, with the same meaning on every provider. End a literal with `..Default::default()`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
-    /// All prompt tokens, cached ones included.
+    /// All prompt tokens, those read from a cache or written to one included.
     pub input: u64,
     /// The part of `input` that came from a cache.
     pub cached: u64,
+    /// The part of `input` that was written to a cache, for which some vendors charge more.
+    pub cache_writes: u64,
     /// All generated tokens, thinking included.
     pub output: u64,
     /// The part of `output` spent on thinking.
@@ -99,6 +136,7 @@ impl Add for Usage {
         Self {
             input: self.input.saturating_add(other.input),
             cached: self.cached.saturating_add(other.cached),
+            cache_writes: self.cache_writes.saturating_add(other.cache_writes),
             output: self.output.saturating_add(other.output),
             thinking: self.thinking.saturating_add(other.thinking),
         }

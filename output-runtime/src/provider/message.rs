@@ -1,15 +1,14 @@
 use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::Content;
+
 /// One entry of a conversation.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Message {
     /// The caller's input, or a correction.
-    User(UserTurn),
+    User(Content),
     /// What the model wrote.
     Assistant(AssistantTurn),
     /// The results of the calls in the message before, one for each call and in their order.
@@ -19,7 +18,7 @@ pub enum Message {
 impl Message {
     /// A message from the caller.
     pub fn user(text: impl Into<String>) -> Self {
-        Self::User(UserTurn::from(text.into()))
+        Self::User(text.into().into())
     }
 
     /// A message in the model's voice.
@@ -30,90 +29,44 @@ impl Message {
     /// The message's text. Tool results have none of their own.
     pub fn text(&self) -> &str {
         match self {
-            Self::User(turn) => &turn.text,
+            Self::User(content) => &content.text,
             Self::Assistant(turn) => &turn.text,
             Self::Results(_) => "",
         }
     }
-}
 
-/// What the caller says. Any string converts into one.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct UserTurn {
-    /// The text.
-    pub text: String,
-    /// Images to show with it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub images: Vec<Image>,
-}
-
-/// A picture for the model to look at. Cloning is cheap.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Image {
-    /// Such as `image/png`.
-    pub media_type: String,
-    /// The file, in base64.
-    pub base64: Arc<str>,
-}
-
-impl Image {
-    /// The bytes of an image file, with its media type, such as `image/png`.
-    pub fn new(media_type: impl Into<String>, file: impl AsRef<[u8]>) -> Self {
-        Self { media_type: media_type.into(), base64: BASE64_STANDARD.encode(file).into() }
-    }
-}
-
-impl From<String> for UserTurn {
-    fn from(text: String) -> Self {
-        Self { text, images: Vec::new() }
-    }
-}
-
-impl From<&str> for UserTurn {
-    fn from(text: &str) -> Self {
-        text.to_owned().into()
-    }
-}
-
-impl From<&&str> for UserTurn {
-    fn from(text: &&str) -> Self {
-        (*text).into()
-    }
-}
-
-impl From<&String> for UserTurn {
-    fn from(text: &String) -> Self {
-        text.clone().into()
+    /// The input that it is, or the content of each of its results.
+    pub fn contents(&self) -> impl Iterator<Item = &Content> {
+        let (input, results) = match self {
+            Self::User(content) => (Some(content), &[][..]),
+            Self::Assistant(_) => (None, &[][..]),
+            Self::Results(results) => (None, &results[..]),
+        };
+        input.into_iter().chain(results.iter().map(|result| &result.content))
     }
 }
 
 /// What the model said in one reply.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct AssistantTurn {
     /// The visible text.
     pub text: String,
     /// The tools that it called.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<ToolCall>,
     /// What the provider must be given back with this turn.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub native: Option<Native>,
-    /// What comes before `native` is not what the model saw when it wrote it: a rejected attempt
-    /// was left out, say. Thinking that is bound to its conversation must not be replayed.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    /// The messages before this one are not those that the model saw when it wrote it, as when a
+    /// rejected attempt was left out. Thinking that is bound to its conversation must not be sent.
     pub moved: bool,
 }
 
 /// The parts of a reply that only its provider understands: thinking, signatures, reasoning items.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Native {
     /// Whose they are, such as `anthropic`. Other providers ignore them.
     pub protocol: String,
     /// The parts, in that provider's own form.
-    #[serde(with = "crate::stored::json_text")]
     pub json: Arc<RawValue>,
 }
 
@@ -124,7 +77,7 @@ impl PartialEq for Native {
 }
 
 /// The model's request to run a tool.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ToolCall {
     /// Pairs the call with its result.
     pub id: String,
@@ -143,17 +96,24 @@ impl ToolCall {
     pub(crate) fn arguments_or_empty(&self) -> &str {
         if self.arguments.trim().is_empty() { "{}" } else { &self.arguments }
     }
+
+    /// This call's result: the tool's output, or what went wrong.
+    pub(crate) fn result(&self, outcome: Result<String, String>) -> ToolResult {
+        let failed = outcome.is_err();
+        let (Ok(text) | Err(text)) = outcome;
+        ToolResult { id: self.id.clone(), name: self.name.clone(), content: text.into(), failed }
+    }
 }
 
 /// What goes back to the model for one [`ToolCall`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ToolResult {
     /// The call's id.
     pub id: String,
     /// The tool's name.
     pub name: String,
     /// The tool's output, or what went wrong.
-    pub content: String,
+    pub content: Content,
     /// The call failed.
     pub failed: bool,
 }

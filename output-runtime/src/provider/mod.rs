@@ -1,16 +1,20 @@
 //! The seam between the agent loop and a model: a neutral request in, neutral events out.
 
+mod content;
 mod error;
 mod event;
 mod message;
 mod request;
+mod settings;
 
 use output_core::Dialect;
 
+pub use content::{Content, ContentPart, Image};
 pub use error::{Fault, ProviderError};
-pub use event::{Event, Finish, Stop, Usage};
-pub use message::{AssistantTurn, Image, Message, Native, ToolCall, ToolResult, UserTurn};
-pub use request::{Request, Settings, Signature};
+pub use event::{Cutoff, Event, Finish, Stop, Usage};
+pub use message::{AssistantTurn, Message, Native, ToolCall, ToolResult};
+pub use request::{Expected, Request, Signature};
+pub use settings::Settings;
 
 /// The events of one reply. Dropping the stream must stop the work behind it.
 pub type Events<'a> = futures_util::stream::BoxStream<'a, Result<Event, ProviderError>>;
@@ -22,6 +26,12 @@ pub trait Provider: Send + Sync + 'static {
     /// Names the model in records, such as `compatible:qwen3`. It must hold no secret.
     fn name(&self) -> &str;
 
+    /// Tells this model from one of the same name on another server, so that they share no memo.
+    /// It must hold no secret.
+    fn server(&self) -> Option<&str> {
+        None
+    }
+
     /// What the provider can do. The answer must not change, since an agent is built on it.
     fn capabilities(&self) -> Capabilities {
         Capabilities::default()
@@ -32,8 +42,7 @@ pub trait Provider: Send + Sync + 'static {
 }
 
 /// What a provider can do. The default claims nothing, so end a literal with `..Default::default()`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capabilities {
     /// The schemas in a [`Request`] are lowered to this dialect.
     pub dialect: Dialect,
@@ -46,6 +55,9 @@ pub struct Capabilities {
     /// A stream stops a doomed attempt, unless the stream says otherwise. That wins where asking
     /// again costs little more than the correction's own tokens.
     pub fails_early: bool,
+    /// The model tends to copy a mistake that it is shown, as small ones do. After two equal
+    /// corrections the loop asks it afresh, without its own attempts.
+    pub copies_mistakes: bool,
 }
 
 impl Default for Capabilities {
@@ -56,6 +68,7 @@ impl Default for Capabilities {
             format_with_tools: false,
             concurrency: 8,
             fails_early: false,
+            copies_mistakes: false,
         }
     }
 }

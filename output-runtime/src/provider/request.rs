@@ -1,7 +1,7 @@
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::Message;
+use super::{Message, Settings};
 
 /// Everything that a provider needs for one reply.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -13,20 +13,13 @@ pub struct Request<'a> {
     pub history: &'a [Message],
     /// This call's messages so far: the input, then any attempts, results and corrections.
     pub turn: &'a [Message],
-    /// The tools on offer.
+    /// Every tool that the model is told about, the terminal included.
     pub tools: &'a [Signature],
-    /// The schema that the reply's text should follow, or `None` for prose.
+    /// The schema of the agent's answers, if it gives them as text.
     pub format: Option<&'a Signature>,
-    /// The tool in `tools` that ends the turn, if one does. No reply in `format` is then of use.
-    /// Don't force the tool: current models refuse that.
-    pub terminal: Option<&'a str>,
-    /// A tool in `tools` that is there only to keep the prefix stable, and is of no use in this turn.
-    pub withheld: Option<&'a str>,
-    /// Whether free text could be accepted. A provider that decodes under a grammar needs to know.
-    pub takes_prose: bool,
-    /// Whether this is the call's last turn, in which no tool but the terminal is of use.
-    pub last_turn: bool,
-    /// The options that the user set.
+    /// What this reply may be. It changes from turn to turn, so keep it out of a cached prefix.
+    pub expected: Expected<'a>,
+    /// The options to sample with.
     pub settings: &'a Settings,
 }
 
@@ -35,6 +28,33 @@ impl<'a> Request<'a> {
     pub fn messages(&self) -> impl DoubleEndedIterator<Item = &'a Message> + Clone + use<'a> {
         self.history.iter().chain(self.turn)
     }
+
+    /// The name of the tool that ends the turn, if one does.
+    pub fn terminal(&self) -> Option<&'a str> {
+        match self.expected {
+            Expected::Terminal { terminal, .. } | Expected::TerminalOrProse { terminal, .. } => {
+                Some(&terminal.name)
+            }
+            Expected::Prose { .. } | Expected::Answer { .. } => None,
+        }
+    }
+}
+
+/// The replies that the loop can use, for a provider that holds its model to them.
+///
+/// `tools` are the ordinary tools that the model may call instead. On a last turn there are none.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the fields are described once, above")]
+pub enum Expected<'a> {
+    /// Free text.
+    Prose { tools: &'a [Signature] },
+    /// Text that follows the format's schema.
+    Answer { format: &'a Signature, tools: &'a [Signature] },
+    /// A call of the terminal. Don't force that through a vendor's tool choice: current models refuse it.
+    Terminal { terminal: &'a Signature, tools: &'a [Signature] },
+    /// A call of the terminal, or free text.
+    TerminalOrProse { terminal: &'a Signature, tools: &'a [Signature] },
 }
 
 /// A named schema: an answer's format, or a tool and its parameters.
@@ -50,20 +70,4 @@ pub struct Signature {
     /// The schema is within the dialect, so the provider can be asked to enforce it. If not, a tool
     /// takes it as a hint, and a format is left off the wire, since the system prompt has it.
     pub strict: bool,
-}
-
-/// Sampling options. A provider sends only those that are set.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Settings {
-    /// The sampling temperature. 0 is greedy.
-    pub temperature: Option<f64>,
-    /// The sampling seed.
-    pub seed: Option<u64>,
-    /// The most tokens that one reply may have.
-    pub max_tokens: Option<u32>,
-    /// Whether a reasoning model may think before it answers.
-    pub thinking: Option<bool>,
-    /// Vendor-specific fields, merged into the request's body, objects key by key.
-    pub extra: serde_json::Map<String, serde_json::Value>,
 }

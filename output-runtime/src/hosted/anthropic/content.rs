@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::SCHEME;
 use super::piece::Piece;
 use crate::hosted::past;
-use crate::provider::{AssistantTurn, Message, Request, ToolCall, ToolResult, UserTurn};
+use crate::provider::{AssistantTurn, Content, Message, Request, ToolCall, ToolResult};
 
 #[derive(Serialize)]
 pub(super) struct Turn<'a> {
@@ -96,11 +96,11 @@ fn text<'a>(text: impl Into<Cow<'a, str>>) -> Block<'a> {
     Block::Text { text: text.into(), cache_control: None }
 }
 
-fn input(turn: &UserTurn) -> Vec<Block<'_>> {
-    let images = turn.images.iter().map(|image| Block::Image {
+fn input(turn: &Content) -> Vec<Block<'_>> {
+    let images = turn.images().map(|image| Block::Image {
         source: Source { media_type: &image.media_type, data: &image.base64 },
     });
-    let has_text = turn.images.is_empty() || !turn.text.trim().is_empty();
+    let has_text = turn.images().len() == 0 || !turn.text.trim().is_empty();
     images.chain(has_text.then(|| text(past::visible(&turn.text)))).collect()
 }
 

@@ -232,7 +232,9 @@ impl Reply {
             Some("schema_enforcement_failed") => {
                 Stop::Malformed("the reply could not be held to its schema".into())
             }
-            Some(unknown) => Stop::CutOff(format!("the server, with stop reason {unknown:?}")),
+            Some(unknown) => {
+                Stop::CutOff(format!("the server, with stop reason {unknown:?}").into())
+            }
         })
     }
 }

@@ -35,7 +35,10 @@ fn thinking_and_a_call(stop_reason: &str) -> Vec<Value> {
 #[test]
 fn blocks_are_replayed_in_order_until_their_turn_moves() {
     let (turn, finish) = receive(&Messages, &thinking_and_a_call("tool_use")).unwrap();
-    assert_eq!(finish.usage, Usage { input: 321, cached: 300, output: 9, thinking: 4 });
+    assert_eq!(
+        finish.usage,
+        Usage { input: 321, cached: 300, cache_writes: 0, output: 9, thinking: 4 }
+    );
     let replayed = |turn| body(&Messages, &[], &answered(turn))["messages"][0]["content"].take();
     let call = json!({"type": "tool_use", "id": "a", "name": "open", "input": {}});
     let all = json!([

@@ -67,6 +67,7 @@ impl From<Counts> for Usage {
     fn from(counts: Counts) -> Self {
         Self {
             input: counts.prompt_tokens.unwrap_or(0),
+            cache_writes: 0,
             cached: counts
                 .prompt_tokens_details
                 .and_then(|d| d.cached_tokens)
@@ -191,7 +192,9 @@ impl Completion {
             Some("stop" | "tool_calls") => Stop::Done,
             Some("content_filter") => Stop::Refused("the server's content filter".into()),
             Some("length" | "model_length") => cut_off(self.max_tokens, self.usage, SERVER_LIMITS),
-            Some(unknown) => Stop::CutOff(format!("the server, with finish reason {unknown:?}")),
+            Some(unknown) => {
+                Stop::CutOff(format!("the server, with finish reason {unknown:?}").into())
+            }
         })
     }
 }

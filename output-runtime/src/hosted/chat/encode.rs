@@ -10,7 +10,7 @@ use super::reasoning::Reasoning;
 use super::{ChatCompletions, Switch};
 use crate::hosted::past;
 use crate::hosted::wire::{DataUrl, Tool};
-use crate::provider::{Message, Request, Signature, ToolCall, UserTurn};
+use crate::provider::{Content, Message, Request, Signature, ToolCall};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -238,11 +238,11 @@ fn filler<'a>(last: Option<&Turn<'_>>, next: &Message) -> Option<Turn<'a>> {
 }
 
 /// One turn from one or more inputs in a row.
-fn user<'a>(first: &'a UserTurn, more: impl Iterator<Item = &'a UserTurn>) -> Turn<'a> {
-    let (mut text, mut images) = (Cow::from(&first.text), Vec::from_iter(&first.images));
+fn user<'a>(first: &'a Content, more: impl Iterator<Item = &'a Content>) -> Turn<'a> {
+    let (mut text, mut images) = (Cow::from(&first.text), Vec::from_iter(first.images()));
     for turn in more {
         text.to_mut().extend(["\n\n", &turn.text]);
-        images.extend(&turn.images);
+        images.extend(turn.images());
     }
     if images.is_empty() {
         return Turn::User { content: text };

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::SCHEME;
 use crate::hosted::past;
-use crate::provider::{AssistantTurn, Message, Request, ToolResult, UserTurn};
+use crate::provider::{AssistantTurn, Content as Input, Message, Request, ToolResult};
 
 /// What Google documents for a call that Gemini did not write. With no signature it is refused.
 const FOREIGN_SIGNATURE: &str = "skip_thought_signature_validator";
@@ -100,11 +100,11 @@ pub(super) fn contents<'a>(request: &Request<'a>) -> serde_json::Result<Vec<Cont
     contents.collect()
 }
 
-fn input(turn: &UserTurn) -> Vec<Part<'_>> {
-    let images = turn.images.iter().map(|image| Part::Image {
+fn input(turn: &Input) -> Vec<Part<'_>> {
+    let images = turn.images().map(|image| Part::Image {
         inline_data: Blob { mime_type: &image.media_type, data: &image.base64 },
     });
-    let has_text = turn.images.is_empty() || !turn.text.trim().is_empty();
+    let has_text = turn.images().len() == 0 || !turn.text.trim().is_empty();
     images.chain(has_text.then(|| Part::Text { text: past::visible(&turn.text) })).collect()
 }
 

@@ -63,6 +63,7 @@ impl From<Counts> for Usage {
         let tool_input = counts.tool_use_prompt_token_count.unwrap_or(0);
         Self {
             input: counts.prompt_token_count.unwrap_or(0).saturating_add(tool_input),
+            cache_writes: 0,
             cached: counts.cached_content_token_count.unwrap_or(0),
             output: counts.candidates_token_count.unwrap_or(0).saturating_add(thinking),
             thinking,
@@ -170,7 +171,7 @@ impl Reply {
                 "a token limit: `max_tokens`, or the model's own",
             ),
             "CONTINUATION" => {
-                Stop::CutOff(format!("the token limit of one request, with {}", why()))
+                Stop::CutOff(format!("the token limit of one request, with {}", why()).into())
             }
             "SAFETY"
             | "RECITATION"
@@ -189,7 +190,7 @@ impl Reply {
             | "UNEXPECTED_TOOL_CALL"
             | "TOO_MANY_TOOL_CALLS" => Stop::Malformed(why()),
             "MISSING_THOUGHT_SIGNATURE" => return Err(ProviderError::new(Fault::Request, why())),
-            _ => Stop::CutOff(format!("the server, with {}", why())),
+            _ => Stop::CutOff(format!("the server, with {}", why()).into()),
         })
     }
 }

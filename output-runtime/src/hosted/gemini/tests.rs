@@ -26,7 +26,10 @@ fn signatures_stay_on_their_parts_and_results_echo_only_given_ids() {
     ];
     let (turn, finish) = receive(&GenerateContent, &stream(&parts, "STOP")).unwrap();
     assert_eq!(turn.text, "One moment.");
-    assert_eq!(finish.usage, Usage { input: 30, cached: 0, output: 9, thinking: 4 });
+    assert_eq!(
+        finish.usage,
+        Usage { input: 30, cached: 0, cache_writes: 0, output: 9, thinking: 4 }
+    );
 
     let sent = body(&GenerateContent, &answered(AssistantTurn { moved: true, ..turn }), &[]);
     let replayed = json!([parts[0], {"text": "One moment."}, parts[3], parts[4], parts[5]]);
@@ -60,7 +63,7 @@ fn only_a_clean_stop_yields_calls() {
     assert!(matches!(stop("MALFORMED_FUNCTION_CALL"), Stop::Malformed(_)));
     assert!(matches!(stop("RECITATION"), Stop::Refused(why) if why.contains("RECITATION")));
     for reason in ["CONTINUATION", "OTHER", "NOVEL"] {
-        assert!(matches!(stop(reason), Stop::CutOff(limit) if limit.contains(reason)));
+        assert!(matches!(stop(reason), Stop::CutOff(limit) if limit.to_string().contains(reason)));
     }
 }
 

@@ -75,6 +75,7 @@ impl Decoder for Reply {
         }
         let usage = Usage {
             input: line.prompt_eval_count.unwrap_or(0),
+            cache_writes: 0,
             cached: line.prompt_eval_cached_count.unwrap_or(0),
             output: line.eval_count.unwrap_or(0),
             thinking: 0,
@@ -87,7 +88,9 @@ impl Decoder for Reply {
                 usage,
                 "Ollama's context size (`num_ctx`) or token limit (`num_predict`)",
             ),
-            Some(unknown) => Stop::CutOff(format!("the server, with done reason {unknown:?}")),
+            Some(unknown) => {
+                Stop::CutOff(format!("the server, with done reason {unknown:?}").into())
+            }
         };
         self.finish(stop, usage, events)
     }

@@ -124,7 +124,7 @@ fn turns<'a>(request: &Request<'a>) -> serde_json::Result<Vec<Turn<'a>>> {
         match message {
             Message::User(turn) => turns.push(Turn::User {
                 content: &turn.text,
-                images: turn.images.iter().map(|image| &*image.base64).collect(),
+                images: turn.images().map(|image| &*image.base64).collect(),
             }),
             Message::Assistant(turn) => turns.push(reply(turn)?),
             Message::Results(results) => turns.extend(results.iter().map(|result| Turn::Tool {

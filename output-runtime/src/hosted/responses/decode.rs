@@ -67,6 +67,7 @@ impl From<Counts> for Usage {
     fn from(counts: Counts) -> Self {
         Self {
             input: counts.input_tokens.unwrap_or(0),
+            cache_writes: 0,
             cached: counts.input_tokens_details.and_then(|d| d.cached_tokens).unwrap_or(0),
             output: counts.output_tokens.unwrap_or(0),
             thinking: counts.output_tokens_details.and_then(|d| d.reasoning_tokens).unwrap_or(0),
@@ -181,9 +182,9 @@ impl Output {
             ("completed", _) => Stop::Done,
             (_, Some("content_filter")) => Stop::Refused("the server's content filter".into()),
             (_, Some("max_output_tokens")) => cut_off(self.max_tokens, usage, SERVER_LIMITS),
-            (_, reason) => {
-                Stop::CutOff(format!("the server, with reason {:?}", reason.unwrap_or(status)))
-            }
+            (_, reason) => Stop::CutOff(
+                format!("the server, with reason {:?}", reason.unwrap_or(status)).into(),
+            ),
         };
         let mut finish = Finish::new(stop, usage);
         // After any other stop a call may be incomplete, and must not run.

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::OPENAI;
 use crate::hosted::past;
 use crate::hosted::wire::DataUrl;
-use crate::provider::{AssistantTurn, Message, Request, Signature, UserTurn};
+use crate::provider::{AssistantTurn, Content, Message, Request, Signature};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -156,9 +156,9 @@ fn text_part(text: &str, marked: bool) -> Part<'_> {
     Part::InputText { text, prompt_cache_breakpoint }
 }
 
-fn user(turn: &UserTurn, marked: bool) -> Item<'_> {
+fn user(turn: &Content, marked: bool) -> Item<'_> {
     let image = |image| Part::InputImage { image_url: DataUrl(image), detail: "auto" };
-    let content = turn.images.iter().map(image).chain([text_part(&turn.text, marked)]);
+    let content = turn.images().map(image).chain([text_part(&turn.text, marked)]);
     Item::Message { role: "user", content: content.collect() }
 }
 

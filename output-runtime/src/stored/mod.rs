@@ -1,5 +1,24 @@
 //! What rosters, memos and records have in common: a format version, and a way to say what differs.
 
+/// Serializes each live type through the struct that is its stored form.
+macro_rules! stored_as {
+    ($($live:ty => $stored:ident,)*) => {$(
+        impl serde::Serialize for $live {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                $stored::serialize(self, serializer)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $live {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                $stored::deserialize(deserializer)
+            }
+        }
+    )*};
+}
+
+mod messages;
+
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
@@ -87,26 +106,6 @@ fn excerpt(text: &str, from: usize) -> String {
     format!("{}{shown}{}", dots(from > 0), dots(chars.next().is_some()))
 }
 
-/// Raw JSON as a string, since only serde_json can hold it as it is.
-pub(crate) mod json_text {
-    use std::sync::Arc;
-
-    use serde_json::value::RawValue;
-
-    use super::*;
-
-    pub fn serialize<S: Serializer>(
-        json: &Arc<RawValue>,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(json.get())
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<Arc<RawValue>, D::Error> {
-        RawValue::from_string(String::deserialize(deserializer)?)
-            .map(Arc::from)
-            .map_err(Error::custom)
-    }
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

@@ -1,0 +1,88 @@
+use std::fmt;
+
+use serde_json::{Map, Value};
+
+/// How the names of fields that hold credentials end, in lower case and without punctuation.
+const SECRET_ENDINGS: [&str; 15] = [
+    "accesskey",
+    "accesstoken",
+    "adtoken",
+    "apikey",
+    "apitoken",
+    "authorization",
+    "authtoken",
+    "bearertoken",
+    "credentials",
+    "hftoken",
+    "password",
+    "privatekey",
+    "secret",
+    "secretkey",
+    "sessiontoken",
+];
+
+/// Sampling options. A provider sends only those that are set.
+#[derive(Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The sampling temperature. 0 is greedy.
+    pub temperature: Option<f64>,
+    /// The sampling seed.
+    pub seed: Option<u64>,
+    /// The most tokens that one reply may have.
+    pub max_tokens: Option<u32>,
+    /// Whether a reasoning model may think before it answers.
+    pub thinking: Option<bool>,
+    /// Vendor-specific fields, merged into the request's body, objects key by key.
+    pub extra: Map<String, Value>,
+}
+
+impl Settings {
+    /// The strings in `extra` that are credentials, going by their fields' names. Keep them out of errors.
+    pub fn secrets(&self) -> Vec<String> {
+        take_secrets(&mut self.extra.clone())
+    }
+
+    /// What may be stored or shown.
+    pub(crate) fn without_secrets(&self) -> Self {
+        let mut settings = self.clone();
+        take_secrets(&mut settings.extra);
+        settings
+    }
+}
+
+fn take_secrets(fields: &mut Map<String, Value>) -> Vec<String> {
+    let mut secrets = Vec::new();
+    fields.retain(|name, value| {
+        if let Some(secret) = value.as_str().filter(|_| names_a_secret(name)) {
+            secrets.push(secret.to_owned());
+            return false;
+        }
+        let inner = match value {
+            Value::Array(items) => items,
+            single => std::slice::from_mut(single),
+        };
+        secrets.extend(inner.iter_mut().filter_map(Value::as_object_mut).flat_map(take_secrets));
+        true
+    });
+    secrets
+}
+
+fn names_a_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase().replace(['_', '-', '.'], "");
+    matches!(&*name, "auth" | "key" | "token")
+        || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { temperature, seed, max_tokens, thinking, extra } = self.without_secrets();
+        f.debug_struct("Settings")
+            .field("temperature", &temperature)
+            .field("seed", &seed)
+            .field("max_tokens", &max_tokens)
+            .field("thinking", &thinking)
+            .field("extra", &extra)
+            .finish()
+    }
+}
