@@ -5,7 +5,7 @@
     feature = "ollama",
     feature = "openai"
 ))]
-use output_runtime::hosted::Hosted;
+use output_hosted::Hosted;
 use output_runtime::provider::{Fault, ProviderError};
 use output_runtime::{Error, Model};
 

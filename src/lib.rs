@@ -17,8 +17,6 @@ pub use output_core::{
 };
 #[doc = include_str!("../docs/attributes.md")]
 pub use output_derive::Output;
-#[cfg(feature = "llama")]
-pub use output_llama as llama;
 #[cfg(any(
     feature = "anthropic",
     feature = "compatible",
@@ -27,7 +25,9 @@ pub use output_llama as llama;
     feature = "openai",
     feature = "reqwest"
 ))]
-pub use output_runtime::hosted;
+pub use output_hosted as hosted;
+#[cfg(feature = "llama")]
+pub use output_llama as llama;
 #[cfg(feature = "runtime")]
 pub use output_runtime::{
     Agent, AgentBuilder, Attempt, Budget, Call, CallStream, CitedReport, Error, ErrorKind, Mark,

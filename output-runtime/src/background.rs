@@ -36,10 +36,3 @@ pub(crate) fn with_tokio<T>(work: impl FnOnce() -> T) -> T {
     let _entered = Handle::try_current().is_err().then(|| runtime().enter());
     work()
 }
-
-#[cfg(feature = "hosted")]
-pub(crate) fn is_current() -> bool {
-    let is_ours =
-        |ours: &Runtime| Handle::try_current().is_ok_and(|now| now.id() == ours.handle().id());
-    RUNTIME.get().is_some_and(is_ours)
-}

@@ -7,8 +7,6 @@ mod budget;
 mod cited;
 mod digest;
 mod error;
-#[cfg(feature = "hosted")]
-pub mod hosted;
 mod log;
 mod memo;
 mod model;
