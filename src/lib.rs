@@ -4,9 +4,13 @@
 #![cfg_attr(feature = "runtime", doc = include_str!("start.md"))]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+#[cfg(feature = "cited")]
+mod cited;
 #[cfg(feature = "runtime")]
 mod connect;
 
+#[cfg(feature = "cited")]
+pub use cited::{CitedReport, Source};
 #[cfg(feature = "runtime")]
 pub use connect::connect;
 #[doc(hidden)]
@@ -30,9 +34,9 @@ pub use output_hosted as hosted;
 pub use output_llama as llama;
 #[cfg(feature = "runtime")]
 pub use output_runtime::{
-    Agent, AgentBuilder, Attempt, Budget, Call, CallStream, CitedReport, Error, ErrorKind, Mark,
-    Memo, Model, Outcome, Outcomes, Pending, Pool, PoolItem, PoolProgress, PoolStream, Record,
-    Reply, Result, Review, Roster, Source, StreamEvent, Tool, Updated, Wait,
+    Agent, AgentBuilder, Attempt, Budget, Call, CallStream, Error, ErrorKind, Mark, Memo, Model,
+    Outcome, Outcomes, Pending, Pool, PoolItem, PoolProgress, PoolStream, Record, Reply, Result,
+    Review, Roster, StreamEvent, Tool, Updated, Wait,
     provider::{self, Image, Message, Provider, Usage},
     testing,
 };

@@ -8,7 +8,7 @@ use crate::{Issues, Verdict};
 /// What the model had been shown when it wrote a value, oldest first.
 ///
 /// Rejected attempts and their corrections are left out, and so are the arguments of tool calls.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, Eq)]
 pub struct Transcript(Vec<(Origin, String)>);
 
 /// Where a text in a [`Transcript`] came from.
@@ -25,12 +25,27 @@ pub enum Origin {
     Tool(String),
     /// The failure of the tool with this name. It may repeat the model's own arguments.
     FailedTool(String),
+    /// What the model gave the tool whose result comes next. [`Transcript::iter`] leaves it out.
+    #[doc(hidden)]
+    Arguments,
 }
 
 impl Transcript {
     /// Each text, with where it came from.
     pub fn iter(&self) -> impl Iterator<Item = (&Origin, &str)> + Clone {
+        self.with_arguments().filter(|(origin, _)| **origin != Origin::Arguments)
+    }
+
+    /// The same, with the arguments of each tool call that succeeded before its result.
+    #[doc(hidden)]
+    pub fn with_arguments(&self) -> impl Iterator<Item = (&Origin, &str)> + Clone {
         self.0.iter().map(|(origin, text)| (origin, text.as_str()))
+    }
+}
+
+impl PartialEq for Transcript {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
     }
 }
 

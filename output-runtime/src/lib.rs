@@ -4,7 +4,6 @@ mod agent;
 mod background;
 mod blocking;
 mod budget;
-mod cited;
 mod digest;
 mod error;
 mod log;
@@ -19,11 +18,12 @@ mod roster;
 mod stored;
 pub mod testing;
 mod tool;
+#[doc(hidden)]
+pub mod urls;
 
 pub use agent::{Agent, AgentBuilder, Call, CallStream, Reply, StreamEvent};
 pub use blocking::{Pending, Wait};
 pub use budget::Budget;
-pub use cited::{CitedReport, Source};
 pub use error::{Error, ErrorKind, Result};
 pub use memo::Memo;
 pub use model::Model;

@@ -1,5 +1,7 @@
 //! `CitedReport`: its weave, and its refusal of URLs that the agent never saw.
 
+mod echoes;
+mod inert;
 mod properties;
 mod seen;
 mod weave;

@@ -46,8 +46,6 @@ fn reports() -> impl Strategy<Value = String> {
         " [old](https://ex.org/a) ",
         " ![alt](https://ex.org/a) ",
         " <https://ex.org/a> ",
-        " <b>",
-        "</b> ",
         " [",
         "] ",
         "\n\n[ref]: https://ex.org/a\n\n",

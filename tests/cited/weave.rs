@@ -29,8 +29,6 @@ fn all_but_prose_stays_untouched() {
         "![https://ex.org/a](https://ex.org/a)",
         "[see https://ex.org/a](https://ex.org/b)",
         "[table][1]\n\n[1]: https://ex.org/a",
-        "<div>\nhttps://ex.org/a\n</div>",
-        r#"See <a href="https://ex.org/a">https://ex.org/a</a>"#,
         "https://ex.org/a/__init__.py and arc.net/https://ex.org/a",
     ];
     for text in texts {
@@ -88,7 +86,7 @@ fn only_the_web_is_linked() {
 #[test]
 fn the_list_is_not_swallowed_or_doubled() {
     assert_eq!(woven("````\ncode", &[TIDES]), format!("````\ncode\n````{LIST}"));
-    assert_eq!(woven("<!-- note", &[TIDES]), format!("<!-- note\n-->{LIST}"));
+    assert_eq!(woven("<!-- note", &[TIDES]), format!("&lt;!-- note{LIST}"));
     assert_eq!(
         woven("High.\n\nSources:\n\n* https://ex.org/a\n", &[TIDES]),
         format!("High.{LIST}")

@@ -1,4 +1,4 @@
-//! Weaving twice changes nothing, and the list of sources is never swallowed.
+//! Weaving twice changes nothing, no HTML is left, and the list of sources is never swallowed.
 //!
 //! An input's first line is a source's title, its second is the URL, and the rest is the report.
 #![no_main]
@@ -15,6 +15,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let woven = weave(report);
     assert_eq!(weave(&woven), woven);
     let github = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_FOOTNOTES;
+    assert!(!Parser::new_ext(&woven, github).any(|event| matches!(event, Event::Html(_) | Event::InlineHtml(_))));
     assert!(
         matches!(Parser::new_ext(&woven, github).last(), Some(Event::End(TagEnd::List(_)))),
         "{woven:?}"

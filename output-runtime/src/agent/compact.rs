@@ -9,7 +9,7 @@ use super::history::{Past, mark_moved};
 use super::judge::transcript;
 use super::{Agent, Ending, Prefix, prompts};
 use crate::provider::{Content, Message};
-use crate::{Error, ErrorKind, Record, cited};
+use crate::{Error, ErrorKind, Record, urls};
 
 /// Room for the request for a summary, which has to fit under the threshold too.
 const REQUEST_TOKENS: u64 = 100;
@@ -63,7 +63,7 @@ impl<T, K: Kind> Agent<T, K> {
         };
         // What a summary says will count as shown, so it must not bring in a URL of its own.
         let shown = transcript(&self.config, self.free_text.is_some(), &past.messages, "", &[]);
-        let invents_nothing = |written: &Summary| cited::links_were_seen(&written.summary, &shown);
+        let invents_nothing = |written: &Summary| urls::unseen_urls(&written.summary, &shown);
         let writer = self.summary_writer(format, past);
         let request = prompts::summarize(threshold / (2 * RECENT_SHARE));
         let call = writer.ask(request).refine(is_shorter).refine(invents_nothing);

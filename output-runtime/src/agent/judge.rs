@@ -9,7 +9,7 @@ use output_core::{AsyncRefine, Issues, Kind, Origin, Spelling, Transcript};
 use super::call::Checks;
 use super::{Agent, Config, Ending};
 use crate::Attempt;
-use crate::provider::{Message, ToolResult};
+use crate::provider::{Message, ToolCall, ToolResult};
 
 /// An attempt that passed every check.
 pub(super) struct Accepted<R> {
@@ -113,10 +113,20 @@ pub(super) fn transcript(
     input: &str,
     earlier: &[Attempt],
 ) -> Transcript {
-    fn of_result(result: &ToolResult) -> (Origin, &str) {
+    /// A tool that succeeds may repeat its arguments, so they go before its result.
+    fn of_result<'a>(
+        calls: &'a [ToolCall],
+        index: usize,
+        result: &'a ToolResult,
+    ) -> [(Origin, &'a str); 2] {
+        let call = calls.get(index).filter(|_| !result.failed);
         let origin = if result.failed { Origin::FailedTool } else { Origin::Tool };
-        (origin(result.name.clone()), &result.content)
+        [
+            (Origin::Arguments, call.map_or("", |call| &call.arguments)),
+            (origin(result.name.clone()), &result.content),
+        ]
     }
+    let mut calls: &[ToolCall] = &[];
     let prompts =
         [&config.system].into_iter().chain(config.tools.iter().map(|tool| &tool.description));
     let mut texts: Vec<_> = prompts.map(|text| (Origin::System, text.as_str())).collect();
@@ -127,8 +137,13 @@ pub(super) fn transcript(
             Message::Assistant(turn) if turn.calls.is_empty() && !takes_free_text => {
                 texts.push((Origin::Reply, &turn.text))
             }
-            Message::Assistant(_) => {}
-            Message::Results(results) => texts.extend(results.iter().map(of_result)),
+            Message::Assistant(turn) => calls = &turn.calls,
+            Message::Results(results) => texts.extend(
+                results
+                    .iter()
+                    .enumerate()
+                    .flat_map(|(index, result)| of_result(calls, index, result)),
+            ),
         }
     }
     texts.push((Origin::Input, input));
@@ -137,7 +152,12 @@ pub(super) fn transcript(
     };
     for attempt in earlier {
         texts.extend(
-            attempt.results.iter().filter(|result| !is_correction(attempt, result)).map(of_result),
+            attempt
+                .results
+                .iter()
+                .enumerate()
+                .filter(|(_, result)| !is_correction(attempt, result))
+                .flat_map(|(index, result)| of_result(&attempt.calls, index, result)),
         );
     }
     texts.into_iter().filter(|(_, text)| !text.is_empty()).collect()

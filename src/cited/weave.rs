@@ -3,23 +3,25 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::escape::{self, is_escaped, is_web};
+use super::inert::inert;
 use super::markdown::{self, EMPHASIS};
-use super::{Source, escape};
 
 const HEADING: &str = "Sources:";
 
 /// The Markdown link of each source, by its URL.
 type Links<'a> = HashMap<&'a str, String>;
 
-pub fn weave(report: &str, sources: &[Source]) -> String {
+/// Each source is a title and a URL.
+pub fn weave<'a>(report: &str, sources: impl Iterator<Item = (&'a str, &'a str)>) -> String {
     let (links, entries) = entries(sources);
-    let report = report.trim_end();
+    let report = inert(report.trim_end());
     if entries.is_empty() {
         return report.into();
     }
-    let woven = link_urls(without_list(report, &entries), &links);
+    let woven = link_urls(without_list(&report, &entries), &links);
     let mut woven = without_list(&woven, &entries).to_owned();
-    if let Some(closer) = markdown::unclosed_block(&woven) {
+    if let Some(closer) = markdown::unclosed_fence(&woven) {
         woven = format!("{woven}\n{closer}");
     }
     woven.push_str(if woven.is_empty() { "" } else { "\n\n" });
@@ -29,17 +31,16 @@ pub fn weave(report: &str, sources: &[Source]) -> String {
 }
 
 /// The links, and the list's entries in the given order. A repeated URL keeps its first title.
-fn entries(sources: &[Source]) -> (Links<'_>, Vec<String>) {
+fn entries<'a>(sources: impl Iterator<Item = (&'a str, &'a str)>) -> (Links<'a>, Vec<String>) {
     let (mut links, mut entries, mut listed) = (Links::new(), Vec::new(), HashSet::new());
-    for (title, url) in sources.iter().map(|source| (source.title.trim(), source.url.trim())) {
-        let is_web = url
-            .split_once("://")
-            .is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_ascii_lowercase()));
+    for (title, url) in sources {
         match (title, url) {
             ("", "") => {}
             _ if !listed.insert(if url.is_empty() { title } else { url }) => {}
-            _ if is_web => {
+            _ if is_web(url) => {
                 let link = escape::link(if title.is_empty() { url } else { title }, url);
+                // A URL may hold `]:`, which must be written as a second weave would write it.
+                let link = inert(&link).into_owned();
                 entries.push(link.clone());
                 links.insert(url, link);
             }
@@ -66,7 +67,7 @@ fn without_list<'a>(text: &'a str, entries: &[String]) -> &'a str {
             break;
         }
     }
-    if kept.len() < text.len() && markdown::unclosed_block(kept).is_none() { kept } else { text }
+    if kept.len() < text.len() && markdown::unclosed_fence(kept).is_none() { kept } else { text }
 }
 
 /// Our heading, or a model's own: `## Sources`, `**References:**`.
@@ -91,7 +92,6 @@ fn link_urls(text: &str, links: &Links<'_>) -> String {
         }
         woven.push_str(&text[copied..url.start]);
         // A bang before the link would make it an image, and a backslash would escape it.
-        let is_escaped = |text: &str| (text.len() - text.trim_end_matches('\\').len()) % 2 == 1;
         match before.strip_suffix('!') {
             Some(earlier) if !is_escaped(earlier) => woven.insert(woven.len() - 1, '\\'),
             _ if is_escaped(before) => woven.push('\\'),

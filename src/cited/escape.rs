@@ -1,5 +1,18 @@
 //! Writes any text into Markdown so that it stays that text.
 
+/// Only such a source is linked.
+pub fn is_web(url: &str) -> bool {
+    let starts_with = |scheme: &str| {
+        url.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+    };
+    starts_with("http://") || starts_with("https://")
+}
+
+/// Whether the character that follows `before` is escaped by a backslash.
+pub fn is_escaped(before: &str) -> bool {
+    (before.len() - before.trim_end_matches('\\').len()) % 2 == 1
+}
+
 pub fn link(title: &str, url: &str) -> String {
     let title = escaped(title, |c| "[]*_~".contains(c), false);
     format!("[{title}]({})", escaped(url, |c| "()".contains(c), true))
