@@ -18,6 +18,7 @@ mod read;
 mod repair;
 mod schema;
 pub mod shape;
+mod thinking;
 mod transcript;
 
 pub use dialect::{Allowance, Dialect, Lowered, Placement};
@@ -30,4 +31,5 @@ pub use path::{Path, Segment};
 pub use read::{Limits, Reader};
 pub use repair::{Repair, RepairKind};
 pub use schemars::Schema;
+pub use thinking::{ThinkingFilter, without_thinking};
 pub use transcript::{AsyncCheck, AsyncRefine, Origin, Transcript};

@@ -13,6 +13,7 @@ pub use crate::read::Start;
 pub use crate::shape::{
     Enum, Field, Layout, Len, Limit, Named, Pattern, Range, Rules, Shape, Struct, Variant,
 };
+pub use crate::thinking::{ThinkingFilter, without_thinking};
 pub use crate::transcript::AsyncRefine;
 pub use crate::{
     Allowance, Captured, Issues, Output, Part, Placement, Plain, Reader, Uncaptured, Verdict,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::cursor::{Mark, same};
 use super::{Reader, excerpt};
-use crate::shape::{LENGTH_MARGIN, Rules};
+use crate::shape::Rules;
 use crate::{Issue, RepairKind};
 
 /// An issue lists at most this many of the names that would be right.
@@ -18,10 +18,7 @@ impl<'a> Reader<'a> {
             b'"' => self.cursor.string()?,
             _ => self.coerced_string(rules)?.into(),
         };
-        // A string of just the length at which a grammar closes it stays too long, however blank.
-        let was_closed =
-            |text: &str| text.chars().count().checked_sub(LENGTH_MARGIN) == Some(rules.len.max);
-        if rules.trim && text.trim().len() != text.len() && !was_closed(&text) {
+        if rules.trim && text.trim().len() != text.len() {
             text = text.trim().to_owned().into();
             self.respelled(start.offset, || quote(&text));
         }

@@ -1,0 +1,67 @@
+//! The markers that models put around their thinking.
+
+/// The text that opens a block of thinking, and the text that closes it.
+#[derive(PartialEq)]
+pub(crate) struct Markers {
+    pub open: &'static str,
+    pub close: &'static str,
+}
+
+const KNOWN: &[Markers] = &[
+    Markers { open: "<think>", close: "</think>" },
+    Markers { open: "<thinking>", close: "</thinking>" },
+    Markers { open: "<thought>", close: "</thought>" },
+    Markers { open: "<thoughts>", close: "</thoughts>" },
+    Markers { open: "<reasoning>", close: "</reasoning>" },
+    Markers { open: "<reflection>", close: "</reflection>" },
+    Markers { open: "<scratchpad>", close: "</scratchpad>" },
+    Markers { open: "<seed:think>", close: "</seed:think>" },
+    Markers { open: "<mm:think>", close: "</mm:think>" },
+    Markers { open: "[THINK]", close: "[/THINK]" },
+    Markers { open: "[THINKING]", close: "[/THINKING]" },
+    Markers { open: "◁think▷", close: "◁/think▷" },
+    Markers { open: "<|START_THINKING|>", close: "<|END_THINKING|>" },
+    Markers { open: "<|begin_of_thought|>", close: "<|end_of_thought|>" },
+    Markers { open: "<|channel>thought", close: "<channel|>" },
+    Markers { open: "<|channel|>analysis<|message|>", close: "<|channel|>final<|message|>" },
+    Markers { open: "Here is my thought process:", close: "Here is my response:" },
+];
+
+/// What the text at some place begins with.
+#[derive(Clone, Copy)]
+pub(crate) enum Marker {
+    Open(&'static Markers),
+    Close(&'static Markers),
+    /// The text ends in what may become a marker.
+    Unfinished,
+}
+
+impl Markers {
+    /// Whether these are English words, which a model may also write for their plain meaning.
+    pub fn are_words(&self) -> bool {
+        self.open.contains(' ')
+    }
+}
+
+impl Marker {
+    /// The marker that `text` begins with. `is_whole` says that no more text will come.
+    pub fn starting(text: &str, is_whole: bool) -> Option<Self> {
+        if !text.starts_with(['<', '[', '◁', 'H']) {
+            return None;
+        }
+        let both = |pair: &'static Markers| {
+            [(pair.open, Self::Open(pair)), (pair.close, Self::Close(pair))]
+        };
+        KNOWN.iter().flat_map(both).find_map(|(name, marker)| {
+            let len = name.len().min(text.len());
+            let (written, wanted) = (&text.as_bytes()[..len], &name.as_bytes()[..len]);
+            // A tag comes in any letter case, but `[think]` is more likely the text of a link.
+            let agrees = written == wanted
+                || (name.starts_with('<') && written.eq_ignore_ascii_case(wanted));
+            match len == name.len() {
+                true => agrees.then_some(marker),
+                false => (agrees && !is_whole).then_some(Self::Unfinished),
+            }
+        })
+    }
+}

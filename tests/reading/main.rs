@@ -1,0 +1,3 @@
+//! Replies as models really write them.
+
+mod prose;
