@@ -67,6 +67,7 @@ impl Provider for Llama {
             shows_schema: !self.schema_in_prompt,
             concurrency: scheduler::WIDTH,
             fails_early: true,
+            copies_mistakes: true,
         }
     }
 
