@@ -85,11 +85,10 @@ impl Kind for Captured {
     type Result<T> = String;
 }
 
-/// Holds for [`Plain`] alone, so that misuse of a captured type gets a message of its own.
+/// Holds for [`Plain`] alone.
 #[diagnostic::on_unimplemented(
-    message = "a captured output can only be a terminal",
-    label = "its result is text, not the value",
-    note = "end the agent on it with `.terminal::<T>()` or `.terminal_with(format)`, or remove the capture"
+    message = "a generic answer, field or tool argument needs the bound `Part`, not just `Output`",
+    label = "write the bound as `T: typed_output::bounds::Part + 'static`"
 )]
 pub trait Uncaptured: Kind + Sized {
     /// Shows the compiler that this kind is [`Plain`].
@@ -101,6 +100,26 @@ impl Uncaptured for Plain {
     fn plain<T>(format: Format<T>) -> Format<T> {
         format
     }
+}
+
+// This never applies. It gives a captured type the message below, and leaves generic code the one
+// above. Without `for<'a>`, rustc would refuse a bound that is always false.
+impl Uncaptured for Captured
+where
+    for<'a> String: IsTheValue,
+{
+    fn plain<T>(_: Format<T, Self>) -> Format<T> {
+        match String::impossible() {}
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a captured output can only be a terminal",
+    label = "its result is text, not the value",
+    note = "end the agent on it with `.terminal::<T>()` or `.terminal_with(format)`, or remove the capture"
+)]
+pub trait IsTheValue {
+    fn impossible() -> std::convert::Infallible;
 }
 
 /// Lets [`Output::capture`] have one body for both kinds.

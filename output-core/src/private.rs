@@ -197,6 +197,13 @@ pub const fn range(number: &Shape, range: Range) -> Option<Range> {
     Some(range)
 }
 
+#[track_caller]
+pub const fn check_tool_name(name: &str) {
+    if let Some(error) = crate::shape::ToolName::nearest(name).error(name) {
+        panic!("{}", error);
+    }
+}
+
 /// Asks a transform's argument, which has no name in an expansion, whether a rule fits it.
 pub mod input {
     use super::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, PhantomData, Shape};

@@ -1,6 +1,6 @@
 //! A type after checking. The emitter takes it as it is.
 
-use syn::{Expr, Generics, Ident, Member, Path, Type, Visibility, WherePredicate};
+use syn::{Expr, Generics, Ident, LitStr, Member, Path, Type, Visibility, WherePredicate};
 
 use crate::parse::{Refine, Rules};
 
@@ -12,7 +12,8 @@ pub struct Container<'a> {
     pub bounds: Vec<WherePredicate>,
     pub library: Path,
     pub name: String,
-    pub tool: String,
+    /// From `#[output(name)]`.
+    pub tool: Option<LitStr>,
     pub description: Option<Expr>,
     pub refines: Vec<Refine>,
     pub async_refines: Vec<Refine>,

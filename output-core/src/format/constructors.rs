@@ -7,7 +7,7 @@ use schemars::json_schema;
 
 use super::{Format, FormatError};
 use crate::schema::{self, META_SCHEMA};
-use crate::shape::{Kinds, Len, Limit, Range, Rules, Shape, misplaced_async_refine};
+use crate::shape::{Kinds, Len, Limit, Range, Rules, Shape, ToolName, misplaced_async_refine};
 use crate::{Number, Output, Reader};
 
 impl Format<()> {
@@ -18,7 +18,7 @@ impl Format<()> {
         format.async_refines = T::async_refines();
         let mut defect = T::SHAPE.defect();
         if let Shape::Named(named) = T::SHAPE {
-            format.outline.name = named.tool.into();
+            format.outline.name = ToolName::nearest(named.tool).as_str().into();
             // A pointer has the shape of the type behind it, but not its async refines.
             if named.refines_async && format.async_refines.is_empty() {
                 defect = Some(misplaced_async_refine(named.name));

@@ -8,7 +8,7 @@ use schemars::Schema;
 
 use crate::dialect::{Allowance, Dialect, Lowered, Placement};
 use crate::read::read_reply;
-use crate::shape::{Kinds, Shape, WRAPPER};
+use crate::shape::{Kinds, Shape, ToolName, WRAPPER};
 use crate::{
     AsyncCheck, AsyncRefine, Captured, Issues, Kind, Limits, Output, Plain, Reader, Repair,
     Segment, Verdict,
@@ -140,14 +140,9 @@ impl<T, K: Kind> Format<T, K> {
     #[must_use]
     pub fn name(mut self, name: impl AsRef<str>) -> Self {
         let name = name.as_ref();
-        let is_legal = name.len() <= 64
-            && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-        if !is_legal {
-            let rule =
-                "use 1 to 64 ASCII letters, digits, `_` and `-`, starting with a letter or `_`";
+        if let Some(error) = ToolName::nearest(name).error(name) {
             self.outline.defect =
-                Some(FormatError(format!("{name:?} is not a legal tool name: {rule}")));
+                Some(FormatError(format!("{name:?} is not a legal tool name; {error}")));
         }
         self.outline.name = name.into();
         self

@@ -4,12 +4,14 @@ mod defect;
 mod kinds;
 mod pattern;
 mod rules;
+mod tool_name;
 
 pub(crate) use defect::misplaced_async_refine;
 pub(crate) use kinds::Kinds;
 pub use pattern::Pattern;
 pub(crate) use rules::Interval;
 pub use rules::{Len, Limit, Range, Rules};
+pub(crate) use tool_name::ToolName;
 
 /// A grammar closes a string at `maxLength`, even mid-word. With this much more room, a string that
 /// it had to close is too long for the reader.
@@ -108,7 +110,7 @@ impl Integer {
 pub struct Named {
     /// The name in `$defs`, numbered if two types share it.
     pub name: &'static str,
-    /// The name as a tool or a response format.
+    /// The name as a tool or a response format, before any illegal character is replaced.
     pub tool: &'static str,
     /// What the model is told about it, or empty.
     pub description: &'static str,

@@ -1,10 +1,13 @@
-use crate::errors::{Errors, error};
+//! Checks one field's attributes against each other and against its type.
+
 use serde_derive_internals::{ast, attr};
-use syn::parse_quote;
+use syn::spanned::Spanned;
+use syn::{Expr, Meta, Pat, Type, parse_quote};
 
 use super::{OUR_ATTRIBUTES, aliases, refuse, types};
+use crate::errors::{Errors, error};
 use crate::model::{Body, Fallback, Field, Form, Transform, Unread};
-use crate::parse::{self, FieldOptions, Keyed};
+use crate::parse::{self, FieldOptions, Options, Rules};
 
 /// Adds a field to those that the model writes or to those that it doesn't.
 pub fn add(
@@ -14,30 +17,29 @@ pub fn add(
     errors: &mut Errors,
 ) {
     let unread = |value| Unread { member: serde.member.clone(), ty: serde.ty.clone(), value };
-    if serde.attrs.skip_deserializing() || (container.transparent() && !serde.attrs.transparent()) {
-        refuse(
-            &serde.original.attrs,
-            &OUR_ATTRIBUTES,
-            "has no effect on a skipped field: remove one of the two",
-            errors,
-        );
-        return body
-            .unread
-            .push(unread(Some(serde_default(container, serde).unwrap_or(Fallback::Trait))));
-    }
+    let skipped = |value: Option<Expr>| {
+        let value = value.map(Fallback::Expr).or_else(|| serde_default(container, serde));
+        unread(Some(value.unwrap_or(Fallback::Trait)))
+    };
     let (attrs, before) = (&serde.original.attrs, errors.count());
-    let mut options = FieldOptions::read(attrs, errors);
-    if let Some(skip) = options.skip.take() {
-        let why = "has no effect on a skipped field: remove one of the two";
+    let why = "has no effect on a skipped field: remove one of the two";
+    if serde.attrs.skip_deserializing() || (container.transparent() && !serde.attrs.transparent()) {
+        refuse(attrs, &OUR_ATTRIBUTES, why, errors);
+        return body.unread.push(skipped(None));
+    }
+    let (options, keys) = FieldOptions::read(attrs, errors);
+    if let Some(skip) = options.skip {
         refuse(attrs, &["describe", "refine", "capture"], why, errors);
-        options.keys().for_each(|key| errors.push(syn::Error::new(key, format!("this {why}"))));
-        let value = skip.value.map(Fallback::Expr).or_else(|| serde_default(container, serde));
-        return body.unread.push(unread(Some(value.unwrap_or(Fallback::Trait))));
+        for key in keys.iter().filter(|key| !key.path().is_ident("skip")) {
+            errors.push(error(key.path(), format!("this {why}")));
+        }
+        return body.unread.push(skipped(skip.value));
     }
     // A key at fault may be the transform that would have suited this type.
     if errors.count() == before {
         check_type(&options, serde, errors);
     }
+    check_options(&options, &keys, body.form, serde, errors);
     let field = field(body, container, serde, options, errors);
     if errors.count() == before { body.fields.push(field) } else { body.unread.push(unread(None)) }
 }
@@ -51,10 +53,10 @@ fn field(
 ) -> Field {
     let attrs = &serde.original.attrs;
     refuse(attrs, &["capture"], "does not go on a field: put it on the type", errors);
-    check_options(&options, body.form, serde, errors);
-    let transform = |function: Option<Keyed<parse::Function>>, fallible| {
-        function.map(|f| Transform { function: f.value.0, fallible })
-    };
+    let transforms = [(options.transform, false), (options.try_transform, true)];
+    let transform = transforms
+        .into_iter()
+        .find_map(|(function, fallible)| errors.handle(transform(function?.value, fallible)));
     let default =
         options.default.map(|default| default.value.map_or(Fallback::Trait, Fallback::Expr));
     let name = serde.attrs.name().deserialize_name();
@@ -77,7 +79,7 @@ fn field(
         flatten,
         foreign: options.schemars.is_some(),
         rules: options.rules,
-        transform: transform(options.transform, false).or(transform(options.try_transform, true)),
+        transform,
         refines,
         // Only a field with a key or a position of its own can be missing.
         default: default
@@ -87,7 +89,34 @@ fn field(
     }
 }
 
-fn check_options(options: &FieldOptions, form: Form, serde: &ast::Field<'_>, errors: &mut Errors) {
+/// The type of a transform's one argument is what the model writes.
+fn transform(function: Expr, fallible: bool) -> syn::Result<Transform> {
+    let Expr::Closure(closure) = &function else {
+        return Ok(Transform { function: parse::unquoted(function)?, fallible });
+    };
+    match Vec::from_iter(&closure.inputs)[..] {
+        [Pat::Type(typed)] if matches!(*typed.ty, Type::Reference(_)) => {
+            Err(error(&typed.ty, "a transform takes an owned value: write `String`, not `&str`"))
+        }
+        [Pat::Type(_)] => Ok(Transform { function, fallible }),
+        [untyped] => Err(error(
+            untyped,
+            "the model must know what to write: give this a type, as in `|text: String|`",
+        )),
+        _ => Err(error(
+            closure,
+            "a transform takes exactly one argument: the value that the model writes",
+        )),
+    }
+}
+
+fn check_options(
+    options: &FieldOptions,
+    keys: &[Meta],
+    form: Form,
+    serde: &ast::Field<'_>,
+    errors: &mut Errors,
+) {
     let mut refuse_key = |key, message: &str| errors.push(syn::Error::new(key, message));
     if let (Some(_), Some(second)) = (&options.transform, &options.try_transform) {
         refuse_key(
@@ -112,8 +141,9 @@ fn check_options(options: &FieldOptions, form: Form, serde: &ast::Field<'_>, err
         );
     }
     let Some(schemars) = &options.schemars else { return };
-    let transforms = [parse::key(&options.transform), parse::key(&options.try_transform)];
-    let clashes: Vec<_> = options.rules.keys().chain(transforms.into_iter().flatten()).collect();
+    let rules = keys.iter().filter(|key| parse::knows::<Rules>(key)).map(|key| key.path().span());
+    let transforms = options.transform.iter().chain(&options.try_transform);
+    let clashes: Vec<_> = rules.chain(transforms.map(|transform| transform.key)).collect();
     for key in &clashes {
         refuse_key(
             *key,
@@ -148,7 +178,7 @@ fn check_type(options: &FieldOptions, serde: &ast::Field<'_>, errors: &mut Error
             "only a struct, an enum or a map can be flattened: remove `flatten`",
         ));
     }
-    if let syn::Type::Reference(_) = serde.ty {
+    if let Type::Reference(_) = serde.ty {
         errors.push(error(
             serde.ty,
             "an output owns its data: use an owned type, such as `String` for `&str`",

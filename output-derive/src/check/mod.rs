@@ -5,8 +5,6 @@ mod types;
 
 use std::collections::BTreeSet;
 
-use crate::errors::{Errors, error};
-use heck::ToSnakeCase;
 use quote::{ToTokens, format_ident};
 use serde_derive_internals::ast::{self, Style};
 use serde_derive_internals::attr::{self, TagType};
@@ -15,13 +13,14 @@ use serde_derive_internals::{Ctxt, Derive};
 use syn::ext::IdentExt;
 use syn::{Attribute, DeriveInput, WherePredicate, parse_quote};
 
+use crate::errors::{Errors, error};
 use crate::model::{Base, Body, Container, Data, Enum, Form, Layout, Variant};
-use crate::parse::{self, TypeOptions, VariantOptions};
+use crate::parse::{self, Options, TypeOptions, VariantOptions};
 
 const OUR_ATTRIBUTES: [&str; 4] = ["describe", "refine", "capture", "output"];
 
 pub fn container<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Container<'a> {
-    let options = TypeOptions::read(&input.attrs, errors);
+    let (options, _) = TypeOptions::read(&input.attrs, errors);
     let serde = read_serde(input, errors);
     let name = serde.as_ref().map_or_else(
         || input.ident.unraw().to_string(),
@@ -35,9 +34,7 @@ pub fn container<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Container<'
         visibility: &input.vis,
         generics: &input.generics,
         library: options.library.map_or_else(|| parse_quote!(::typed_output), |path| path.value),
-        tool: options
-            .name
-            .map_or_else(|| parse::legal_tool_name(&name.to_snake_case()), |name| name.value.0),
+        tool: options.name.map(|name| name.value),
         name,
         bounds: serde.as_ref().map_or_else(Vec::new, serde_bounds),
         description: parse::description(&input.attrs, errors),
@@ -112,7 +109,7 @@ fn data(serde: &ast::Container<'_>, errors: &mut Errors) -> Data {
 fn is_skipped(variant: &ast::Variant<'_>, errors: &mut Errors) -> bool {
     let attrs = &variant.original.attrs;
     let is_skipped =
-        VariantOptions::read(attrs, errors).skip.is_some() || variant.attrs.skip_deserializing();
+        VariantOptions::read(attrs, errors).0.skip.is_some() || variant.attrs.skip_deserializing();
     if is_skipped {
         refuse(
             attrs,

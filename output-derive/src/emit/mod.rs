@@ -48,6 +48,9 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
         .params
         .is_empty()
         .then(|| quote!(const _: &__lib::Shape = <#ident as __lib::Output>::SHAPE;));
+    let check_tool = container.tool.as_ref().map(
+        |name| quote_spanned!(name.span()=> const _TOOL_NAME: () = __lib::check_tool_name(#name);),
+    );
     quote! {
         const _: () = {
             use #library::__private as __lib;
@@ -68,6 +71,7 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
             #partial
             #capture
             #evaluate
+            #check_tool
         };
     }
 }

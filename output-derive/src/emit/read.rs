@@ -7,7 +7,7 @@ use syn::{Expr, ExprLit, Lit, Member, Type};
 use super::shape::{field_slot, slot};
 use super::{at, call, transformer};
 use crate::model::{Base, Body, Container, Data, Fallback, Field, Form};
-use crate::parse::Refine;
+use crate::parse::{Keyed, Refine};
 
 pub fn container(container: &Container<'_>) -> TokenStream {
     let shape = quote!(<Self as __lib::Output>::SHAPE);
@@ -123,10 +123,10 @@ fn refined(
     if refines.is_empty() {
         return read;
     }
-    let verdicts = refines.iter().map(|Refine { function, message, .. }| {
+    let verdicts = refines.iter().map(|Refine { function, options, .. }| {
         let outcome = call(function, quote!(__value));
-        match message {
-            Some(message) => {
+        match &options.message {
+            Some(Keyed { value: message, .. }) => {
                 quote_spanned!(at(function)=> <_ as __lib::Test>::or_issue(#outcome, #message))
             }
             None => quote_spanned!(at(function)=> __lib::Verdict::into_issues(#outcome)),

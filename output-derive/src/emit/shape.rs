@@ -1,9 +1,10 @@
 //! The `const` shape. Whatever has its default value is left out, to keep the expansion small.
 
+use heck::ToSnakeCase;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Member, Type};
+use syn::{LitStr, Member, Type};
 
 use super::rules::{self, Subject};
 use super::{at, transformer};
@@ -11,6 +12,7 @@ use crate::model::{Body, Container, Data, Enum, Field, Form, Layout, Variant};
 
 pub fn container(container: &Container<'_>) -> TokenStream {
     let Container { name, tool, .. } = container;
+    let tool = tool.as_ref().map_or_else(|| name.to_snake_case(), LitStr::value);
     let refines_async = !container.async_refines.is_empty();
     let description =
         container.description.as_ref().map_or_else(|| quote!(""), |text| quote!(#text));

@@ -1,18 +1,16 @@
 //! `#[describe]`, doc comments, `#[refine]` and `#[capture]`.
 
-use crate::errors::{Errors, error};
 use syn::parse::ParseStream;
-use syn::{Attribute, Expr, ExprLit, Lit, Token, parse_quote};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Expr, ExprLit, Lit, Meta, Token, parse_quote};
 
-use super::ungrouped;
-
-syn::custom_keyword!(message);
+use super::{Options, RefineOptions, ungrouped};
+use crate::errors::{Errors, error};
 
 pub struct Refine {
     pub function: Expr,
-    /// Given for a function that returns `bool`.
-    pub message: Option<Expr>,
     pub asyncness: Option<Token![async]>,
+    pub options: RefineOptions,
 }
 
 fn named<'a>(attrs: &'a [Attribute], name: &'a str) -> impl Iterator<Item = &'a Attribute> {
@@ -46,7 +44,7 @@ fn doc_comment(attrs: &[Attribute]) -> Option<Expr> {
         .filter_map(|attr| Some(&attr.meta.require_name_value().ok()?.value))
         .collect();
     let Some(lines) = parts.iter().map(|part| text(part)).collect::<Option<Vec<_>>>() else {
-        // One is a macro call, such as `include_str!`.
+        // A part is a macro call, such as `include_str!`.
         return Some(parse_quote!(::core::concat!(#(#parts, "\n"),*).trim_ascii()));
     };
     let lines: Vec<_> =
@@ -62,6 +60,10 @@ pub fn capture(attrs: &[Attribute], errors: &mut Errors) -> Option<Expr> {
 }
 
 pub fn refines(attrs: &[Attribute], errors: &mut Errors) -> Vec<Refine> {
+    named(attrs, "refine").filter_map(|attr| refine(attr, errors)).collect()
+}
+
+fn refine(attr: &Attribute, errors: &mut Errors) -> Option<Refine> {
     let arguments = |input: ParseStream<'_>| {
         // An async closure keeps its keyword.
         let asyncness = input.fork().parse::<Option<Token![async]>>()?;
@@ -69,28 +71,24 @@ pub fn refines(attrs: &[Attribute], errors: &mut Errors) -> Vec<Refine> {
             input.parse::<Token![async]>()?;
         }
         let function = input.parse()?;
-        let mut text = None;
-        if input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
-            input.parse::<message>()?;
-            input.parse::<Token![=]>()?;
-            text = Some(input.parse()?);
-            input.parse::<Option<Token![,]>>()?;
+        if !input.is_empty() {
+            input.parse::<Token![,]>()?;
         }
-        Ok((asyncness, function, text))
+        Ok((asyncness, function, Punctuated::<Meta, Token![,]>::parse_terminated(input)?))
     };
-    let refine = |attr: &Attribute| {
-        let usage = r#"write this as `#[refine(f)]`, or `#[refine(f, message = "...")]` if `f` returns `bool`"#;
-        let (asyncness, function, text) =
-            attr.parse_args_with(arguments).map_err(|_| error(attr, usage))?;
-        if let (Some(_), Some(text)) = (asyncness, &text) {
-            return Err(error(text, "an async refine takes no `message`: return `Result<(), E>`"));
-        }
-        Ok(Refine { function: unquoted(function)?, message: text, asyncness })
-    };
-    named(attrs, "refine").filter_map(|attr| errors.handle(refine(attr))).collect()
+    let parsed = attr.parse_args_with(arguments).map_err(|_| error(attr, RefineOptions::USAGE));
+    let (asyncness, function, keys) = errors.handle(parsed)?;
+    let before = errors.count();
+    let (options, _) = RefineOptions::from_keys(Vec::from_iter(keys), errors);
+    if let (Some(_), Some(message)) = (asyncness, &options.message) {
+        let why = "an async refine takes no `message`: return `Result<(), E>`";
+        errors.push(error(&message.value, why));
+    }
+    let function = errors.handle(unquoted(function))?;
+    (errors.count() == before).then_some(Refine { function, asyncness, options })
 }
 
-fn unquoted(function: Expr) -> syn::Result<Expr> {
+pub fn unquoted(function: Expr) -> syn::Result<Expr> {
     match text(&function) {
         Some(name) => Err(error(function, format!("name the function without quotes: `{name}`"))),
         None => Ok(ungrouped(&function).clone()),
