@@ -2,10 +2,11 @@ use std::convert::identity;
 use std::sync::Arc;
 
 use output_core::{Format, Kind, Output, Uncaptured};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::history::Past;
 use super::{Agent, Config, Ending, History, Prefix};
+use crate::provider::Settings;
 use crate::{Budget, IntoTool, Model};
 
 /// Sets up an [`Agent`]. Its last call fixes the agent's one format.
@@ -110,7 +111,9 @@ impl AgentBuilder {
     /// Sets vendor-specific fields: a JSON object that is merged into each request's body.
     pub fn extra(mut self, fields: Value) -> Self {
         match fields {
-            Value::Object(fields) => merge(&mut self.config.options.settings.extra, fields),
+            Value::Object(fields) => {
+                Settings::merge(&mut self.config.options.settings.extra, fields)
+            }
             _ => self.config.mistake = Some("`extra` takes a JSON object"),
         }
         self
@@ -168,13 +171,4 @@ impl AgentBuilder {
     pub fn send(&self, _: impl HasFormat) {}
     pub fn ask(&self, _: impl HasFormat) {}
     pub fn pool(&self, _: impl HasFormat) {}
-}
-
-fn merge(fields: &mut Map<String, Value>, more: Map<String, Value>) {
-    for (name, value) in more {
-        match (fields.entry(name).or_insert(Value::Null), value) {
-            (Value::Object(old), Value::Object(more)) => merge(old, more),
-            (old, value) => *old = value,
-        }
-    }
 }

@@ -1,4 +1,6 @@
+use std::error::Error;
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// A provider's failure to start or to reply. It never holds a key.
@@ -15,7 +17,24 @@ pub struct ProviderError {
     pub request_id: Option<String>,
     /// How long the vendor asked the caller to wait.
     pub retry_after: Option<Duration>,
+    source: Source,
 }
+
+/// The error underneath. Errors can't be compared, so it has no part in equality.
+#[derive(Clone, Debug)]
+struct Source(Option<Arc<dyn Error + Send + Sync>>);
+
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Source {}
+
+// The source is only ever read, so a panic can't leave it half changed.
+impl std::panic::UnwindSafe for Source {}
+impl std::panic::RefUnwindSafe for Source {}
 
 /// What a [`ProviderError`] says about trying again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,12 +55,18 @@ pub enum Fault {
 impl ProviderError {
     /// An error with no HTTP details.
     pub fn new(fault: Fault, message: impl Into<String>) -> Self {
-        Self { fault, message: message.into(), status: None, request_id: None, retry_after: None }
+        let (message, source) = (message.into(), Source(None));
+        Self { fault, message, status: None, request_id: None, retry_after: None, source }
     }
 
     /// An error whose fault is [`Fault::Setup`].
     pub fn setup(message: impl Into<String>) -> Self {
         Self::new(Fault::Setup, message)
+    }
+
+    /// Sets the error that [`source`](Error::source) gives. It must hold no key.
+    pub fn with_source(self, source: impl Error + Send + Sync + 'static) -> Self {
+        Self { source: Source(Some(Arc::new(source))), ..self }
     }
 }
 
@@ -61,4 +86,8 @@ impl fmt::Display for ProviderError {
     }
 }
 
-impl std::error::Error for ProviderError {}
+impl Error for ProviderError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.source.0.as_deref().map(|source| source as _)
+    }
+}

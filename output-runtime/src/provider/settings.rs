@@ -43,6 +43,17 @@ impl Settings {
         take_secrets(&mut self.extra.clone())
     }
 
+    /// Merges `more` into `fields` as [`extra`](Self::extra) is merged: objects key by key, and any
+    /// other value in place of the old one.
+    pub fn merge(fields: &mut Map<String, Value>, more: Map<String, Value>) {
+        for (name, value) in more {
+            match (fields.entry(name).or_insert(Value::Null), value) {
+                (Value::Object(old), Value::Object(more)) => Self::merge(old, more),
+                (old, value) => *old = value,
+            }
+        }
+    }
+
     /// What may be stored or shown.
     pub(crate) fn without_secrets(&self) -> Self {
         let mut settings = self.clone();
