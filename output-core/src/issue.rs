@@ -20,8 +20,16 @@ pub struct Issue {
 
 impl Issue {
     /// An issue with the value that is being refined.
+    ///
+    /// Line breaks and other control characters are escaped, so that text quoted from a reply can't
+    /// add lines of its own to a correction.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { path: Path::default(), message: message.into() }
+        let is_control = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+        let mut line = String::new();
+        for c in message.into().chars() {
+            if is_control(c) { line.extend(c.escape_default()) } else { line.push(c) }
+        }
+        Self { path: Path::default(), message: line }
     }
 
     /// Points further in: `.at("guests").at(2).at("name")`, or `.at("guests[2].name")`.

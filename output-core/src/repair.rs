@@ -21,7 +21,7 @@ pub struct Repair {
 pub enum RepairKind {
     /// A code fence around the answer.
     Fence,
-    /// A `<think>` block before it.
+    /// The model's thinking.
     Thinking,
     /// Prose around it.
     Prose,
@@ -41,6 +41,8 @@ pub enum RepairKind {
     NullForDefault,
     /// A value that failed, replaced by its field's `catch`.
     Caught,
+    /// An unknown name, read as the variant that has `#[serde(other)]`.
+    OtherVariant,
 }
 
 impl fmt::Display for Repair {
@@ -50,7 +52,7 @@ impl fmt::Display for Repair {
         }
         f.write_str(match self.kind {
             RepairKind::Fence => "removed a code fence",
-            RepairKind::Thinking => "removed a <think> block",
+            RepairKind::Thinking => "removed thinking",
             RepairKind::Prose => "removed prose around the answer",
             RepairKind::LetterCase => "corrected the letter case",
             RepairKind::Stringified => "read the JSON inside a string",
@@ -60,6 +62,7 @@ impl fmt::Display for Repair {
             RepairKind::UnknownKey => "dropped an unknown key",
             RepairKind::NullForDefault => "used the default for null",
             RepairKind::Caught => "replaced a failed value with its catch",
+            RepairKind::OtherVariant => "read an unknown name as the catch-all variant",
         })
     }
 }

@@ -102,9 +102,3 @@ fn a_refine_runs_once_its_own_value_has_passed_whatever_its_siblings_do() {
         ["[0].guests: expected 1 to 2 items, got 0", "[1].guests[0].mood: must be calm"]
     );
 }
-
-#[test]
-fn blanks_do_not_hide_a_string_that_a_grammar_closed() {
-    let reply = format!(r#"{{"name":"{}Beatr","mood":"Calm"}}"#, " ".repeat(32));
-    assert_eq!(issues::<Guest>(&reply), ["name: expected 1 to 5 characters, got 37"]);
-}

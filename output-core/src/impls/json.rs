@@ -1,4 +1,4 @@
-use serde_json::{Map, Number, Value};
+use serde_json::{Map, Value};
 
 use super::HasLen;
 use crate::shape::{Kinds, Rules, Shape};
@@ -17,21 +17,9 @@ impl Output for Value {
             Kinds::STRING => String::read(reader, rules).map(Self::String),
             Kinds::BOOL => reader.bool(rules).map(Self::Bool),
             Kinds::NULL => reader.null().map(|()| Self::Null),
-            _ => {
-                let start = reader.start();
-                let text = reader.number_text(false)?;
-                reader.converted(start, exact_number(&text)).map(Self::Number)
-            }
+            _ => reader.json_number().map(Self::Number),
         }
     }
-}
-
-fn exact_number(text: &str) -> Result<Number, &'static str> {
-    let number = match text.contains(['.', 'e', 'E']) {
-        true => text.parse().ok().and_then(Number::from_f64),
-        false => text.parse().ok().and_then(Number::from_i128),
-    };
-    number.ok_or("is too large a number to store exactly")
 }
 
 impl Output for Map<String, Value> {

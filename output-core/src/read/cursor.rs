@@ -4,14 +4,21 @@
 //! reading one, so they are matched inline.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType as Syntax, Peek};
+
+/// A value of fewer bytes is skipped about as fast as its end is looked up.
+const LONG_VALUE: usize = 128;
 
 pub(crate) struct Cursor<'a> {
     pub text: &'a str,
     pub at: Mark,
     /// Once set, the cursor stays at the end of the text, so every loop over it stops.
     pub broken: Option<Break>,
+    /// Where the long values that were skipped end, by where they start. Tags, flattened fields and
+    /// untagged variants skip the same value again at every level above it.
+    ends: BTreeMap<usize, usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +68,7 @@ impl Members {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str, offset: usize, room: usize) -> Self {
-        Self { text, at: Mark { offset, room }, broken: None }
+        Self { text, at: Mark { offset, room }, broken: None, ends: BTreeMap::new() }
     }
 
     #[inline]
@@ -237,6 +244,10 @@ impl<'a> Cursor<'a> {
 
     /// Passes one value, checking its syntax and nesting.
     pub fn skip(&mut self) {
+        let start = self.start().offset;
+        if let Some(&end) = self.ends.get(&start) {
+            return self.at.offset = end;
+        }
         match self.peek() {
             b'{' => {
                 let mut entries = self.open(b'}');
@@ -255,6 +266,9 @@ impl<'a> Cursor<'a> {
             b'f' => _ = self.word("false"),
             b'n' => _ = self.word("null"),
             _ => _ = self.number(),
+        }
+        if self.at.offset - start >= LONG_VALUE {
+            self.ends.insert(start, self.at.offset);
         }
     }
 }

@@ -66,6 +66,10 @@ impl Reader<'_> {
                 Some(index) if !seen.contains(index) => {
                     seen.insert(index);
                     (given, next) = (given + 1, index + 1);
+                    // For `unique`, an optional field that is null equals one that is left out.
+                    if self.comparing > 0 && self.cursor.peek() == b'n' && !fields[index].default {
+                        self.respelled(key, String::new);
+                    }
                     visit(self, index, &fields[index]);
                     continue;
                 }

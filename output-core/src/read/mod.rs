@@ -3,8 +3,10 @@
 //! A note holds only a byte offset. Paths are worked out afterwards, so a clean reply pays nothing
 //! for them and a key is reported as the model spelled it.
 
+mod backslash;
 mod cursor;
 mod fields;
+mod label;
 mod list;
 mod map;
 mod notes;
@@ -22,6 +24,7 @@ mod wrapper;
 use std::fmt::Display;
 
 use cursor::{Cursor, Mark};
+pub(crate) use label::find_label;
 use notes::{Notes, Tally};
 pub use reply::Limits;
 pub(crate) use reply::read_reply;

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde_json::Number;
+
 use super::Reader;
 use super::cursor::{Cursor, Mark};
 use crate::RepairKind;
@@ -70,7 +72,10 @@ impl<'a> Reader<'a> {
             Some(value) if !value.into().is_finite() => {
                 self.reject(start, "a number small enough to store")
             }
-            Some(value) if bounds.contains(value.into()) => Some(value),
+            Some(value) if bounds.contains(value.into()) => {
+                self.respelled(start.offset, || value.to_string());
+                Some(value)
+            }
             _ => {
                 let shown = Interval {
                     min: bounds.min.map(&round),
@@ -86,9 +91,33 @@ impl<'a> Reader<'a> {
     #[cfg(feature = "rust_decimal")]
     pub(crate) fn decimal_text(&mut self, rules: &Rules) -> Option<Cow<'a, str>> {
         let start = self.cursor.start();
+        let respellings = self.notes.respellings.len();
         self.float(&Rules { coerce: true, ..*rules }, |value| value)?;
+        // `unique` compares a decimal by its digits, not as a float.
+        self.notes.respellings.truncate(respellings);
         self.cursor.seek(start);
         self.number_text(true)
+    }
+
+    /// Reads a number for a `Value`. Rounding never changes an integer, nor makes one of a fraction.
+    pub(crate) fn json_number(&mut self) -> Option<Number> {
+        let start = self.cursor.start();
+        let text = self.number_text(false)?;
+        let integer = |digits: &str| digits.parse().ok().and_then(Number::from_i128);
+        let number = match text.parse::<f64>().ok()? {
+            _ if !text.contains(['.', 'e', 'E']) => integer(&text),
+            float if float.fract() != 0.0 => Number::from_f64(float),
+            float => match whole_digits(&text).as_deref().and_then(integer) {
+                Some(exact) if exact.as_i128() != Some(float as i128) => {
+                    self.repaired(start.offset, RepairKind::WholeNumber);
+                    Some(exact)
+                }
+                Some(_) => Number::from_f64(float),
+                None => Number::from_f64(float)
+                    .filter(|_| whole_digits(&text) == whole_digits(&format!("{float:e}"))),
+            },
+        };
+        number.or_else(|| self.reject(start, "a number with few enough digits to store exactly"))
     }
 
     /// Passes the next value, and returns its text if it is a number.

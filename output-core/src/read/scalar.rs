@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::cursor::{Mark, same};
-use super::{Reader, excerpt};
+use super::backslash::undoubled;
+use super::cursor::Mark;
+use super::{Reader, excerpt, find_label};
+use crate::Issue;
 use crate::shape::Rules;
-use crate::{Issue, RepairKind};
 
 /// An issue lists at most this many of the names that would be right.
 const NAMES_LISTED: usize = 40;
@@ -15,7 +16,10 @@ impl<'a> Reader<'a> {
     pub(crate) fn string(&mut self, rules: &Rules) -> Option<Cow<'a, str>> {
         let start = self.cursor.start();
         let mut text = match self.cursor.peek() {
-            b'"' => self.cursor.string()?,
+            b'"' => match self.cursor.string()? {
+                Cow::Owned(_) if !self.check_escapes(start) => return None,
+                text => text,
+            },
             _ => self.coerced_string(rules)?.into(),
         };
         if rules.trim && text.trim().len() != text.len() {
@@ -27,6 +31,16 @@ impl<'a> Reader<'a> {
         let passes =
             (surely_fits && rules.pattern.is_none()) || self.check_string(start, &text, rules);
         passes.then_some(text)
+    }
+
+    fn check_escapes(&mut self, start: Mark) -> bool {
+        let Some(slip) = undoubled(self.cursor.since(start)).map(excerpt) else { return true };
+        let escape = &slip[..2];
+        let message = format!(
+            "JSON reads the {escape} of {slip} as a control character; double the backslash, as in \\{slip}, or write the character as a \\u escape"
+        );
+        self.note(start.offset, Issue::new(message));
+        false
     }
 
     #[cold]
@@ -125,10 +139,12 @@ impl<'a> Reader<'a> {
         let names = options.iter().map(String::as_str);
         let found = written
             .and_then(|written| self.find_name(start.offset, &written, names.clone().enumerate()));
-        found.map(|index| options[index].clone()).or_else(|| self.reject(start, listed(names)))
+        let Some(index) = found else { return self.reject(start, listed(names)) };
+        self.respelled(start.offset, || quote(&options[index]));
+        Some(options[index].clone())
     }
 
-    /// The index of the name that was written, or of the only one that differs just in letter case.
+    /// The index of the label that was meant. A repair is noted.
     #[inline]
     pub(super) fn find_name<'n>(
         &mut self,
@@ -136,21 +152,10 @@ impl<'a> Reader<'a> {
         written: &str,
         names: impl Iterator<Item = (usize, &'n str)> + Clone,
     ) -> Option<usize> {
-        if let Some((index, _)) =
-            names.clone().find(|(_, name)| same(name.as_bytes(), written.as_bytes()))
-        {
-            return Some(index);
+        let (index, repair) = find_label(written, names)?;
+        if let Some(repair) = repair {
+            self.repaired(offset, repair);
         }
-        fn lower(text: &str) -> impl Iterator<Item = char> {
-            text.chars().flat_map(char::to_lowercase)
-        }
-        let mut alike = names.filter(|(_, name)| lower(name).eq(lower(written)));
-        let (index, name) = alike.next()?;
-        if alike.any(|(other, _)| other != index) {
-            return None;
-        }
-        self.repaired(offset, RepairKind::LetterCase);
-        self.respelled(offset, || quote(name));
         Some(index)
     }
 }

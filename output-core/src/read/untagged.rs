@@ -33,7 +33,7 @@ enum Choice {
 
 /// How badly a variant fits. The least is the best, and the default is a perfect fit.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Misfit {
+struct Penalty {
     failed: bool,
     wrong_kind: bool,
     issues: usize,
@@ -44,7 +44,7 @@ struct Misfit {
 /// The outcome of trying one variant.
 struct Fit {
     index: usize,
-    misfit: Misfit,
+    penalty: Penalty,
     recased: bool,
     /// The offsets of the keys that it had no use for.
     lost: HashSet<usize>,
@@ -113,17 +113,18 @@ impl Reader<'_> {
         let mut fits = Vec::new();
         for (index, wrong_kind) in likely.chain(unlikely) {
             let named = self.candidate(choice, index, build);
-            let misfit = self.misfit(start, wrong_kind);
+            let penalty = self.penalty(start, wrong_kind);
             let recased = self.notes.recased > start.tally.recased;
             // A tag settles it, unless it took a repair that an untagged variant may not need.
-            if (named && !recased) || misfit == Misfit::default() || self.cursor.broken.is_some() {
+            if (named && !recased) || penalty == Penalty::default() || self.cursor.broken.is_some()
+            {
                 return (Choice::Candidate(index), true);
             }
-            let lost = match misfit.failed {
+            let lost = match penalty.failed {
                 true => HashSet::new(),
                 false => self.lost_keys(start).concat().into_iter().collect(),
             };
-            fits.push(Fit { index, misfit, recased, lost });
+            fits.push(Fit { index, penalty, recased, lost });
             self.restore(start);
         }
         (best_of(&fits), false)
@@ -138,9 +139,9 @@ impl Reader<'_> {
         false
     }
 
-    fn misfit(&self, start: &Checkpoint, wrong_kind: bool) -> Misfit {
+    fn penalty(&self, start: &Checkpoint, wrong_kind: bool) -> Penalty {
         let issues = self.notes.issues.count - start.tally.issues;
-        Misfit {
+        Penalty {
             failed: issues > 0,
             wrong_kind: wrong_kind && issues > 0,
             issues,
@@ -157,12 +158,12 @@ impl Reader<'_> {
 }
 
 fn best_of(fits: &[Fit]) -> Choice {
-    let best = fits.iter().min_by_key(|fit| fit.misfit).filter(|fit| !fit.misfit.wrong_kind);
+    let best = fits.iter().min_by_key(|fit| fit.penalty).filter(|fit| !fit.penalty.wrong_kind);
     let Some(best) = best else { return Choice::WrongKind };
-    let mut rivals = fits.iter().filter(|fit| fit.index != best.index && !fit.misfit.failed);
+    let mut rivals = fits.iter().filter(|fit| fit.index != best.index && !fit.penalty.failed);
     if rivals.clone().any(|rival| !best.lost.is_subset(&rival.lost)) {
         Choice::Contested(best.index)
-    } else if best.recased && rivals.any(|rival| rival.misfit == best.misfit) {
+    } else if best.recased && rivals.any(|rival| rival.penalty == best.penalty) {
         Choice::Ambiguous
     } else {
         Choice::Candidate(best.index)

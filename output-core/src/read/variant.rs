@@ -3,8 +3,8 @@
 use super::Reader;
 use super::cursor::{Mark, same};
 use super::scalar::{listed, quote};
-use crate::Issue;
 use crate::shape::{Enum, Kinds, Layout, Shape, Variant};
+use crate::{Issue, RepairKind};
 
 /// Builds the variant with this index, reading its content if it has any.
 pub(super) type Build<'b> = &'b mut dyn FnMut(&mut Reader<'_>, usize, &'static Shape);
@@ -116,7 +116,11 @@ impl Reader<'_> {
 
     fn find_variant(&mut self, choice: &Enum, offset: usize, name: &str) -> Option<usize> {
         let found = self.find_name(offset, name, choice.names());
-        let index = found.or_else(|| choice.variants.iter().position(|variant| variant.other))?;
+        let index = found.or_else(|| {
+            let other = choice.variants.iter().position(|variant| variant.other)?;
+            self.repaired(offset, RepairKind::OtherVariant);
+            Some(other)
+        })?;
         self.respelled(offset, || quote(choice.variants[index].name));
         Some(index)
     }
