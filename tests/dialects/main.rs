@@ -5,6 +5,7 @@ mod cases;
 mod facts;
 mod grammar;
 mod run_time;
+mod standard;
 mod whole_zoo;
 #[path = "../zoo/mod.rs"]
 mod zoo;
