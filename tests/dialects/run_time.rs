@@ -201,3 +201,121 @@ fn a_schemars_field_is_lowered_and_lifted() {
     let chest = on_wire::<Room>(Dialect::OpenAi).parse(reply).unwrap().chest;
     assert_eq!(chest, Chest { locks: 0, loot: [(7, ("gem".into(), true))].into() });
 }
+
+/// Reads `reply` if the dialect's provider can write it.
+fn through(
+    format: &Format<Value>,
+    dialect: Dialect,
+    reply: &Value,
+) -> Option<Result<Value, Issues>> {
+    let lowered = format.lower(dialect);
+    assert_eq!(lowered.fallback(), None, "{dialect:?}");
+    let forms = [reply.clone(), json!({ "value": reply })];
+    let reply =
+        forms.iter().find(|reply| jsonschema::is_valid(lowered.schema().as_value(), reply))?;
+    Some(format.for_wire(&lowered).parse(&reply.to_string()))
+}
+
+#[test]
+fn a_schema_with_no_type_never_gives_the_wires_form() {
+    let text = json!({ "type": "string", "maxLength": 1 });
+    let (map, pair) =
+        (json!({ "additionalProperties": text }), json!({ "key": "a", "value": "b" }));
+    for (schema, reply, value) in [
+        (map.clone(), json!([pair]), json!({ "a": "b" })),
+        (map.clone(), json!([]), json!({})),
+        (json!({ "patternProperties": { "^a": text } }), json!([pair]), json!({ "a": "b" })),
+        (json!({ "items": map }), json!([[pair]]), json!([{ "a": "b" }])),
+        (json!({ "prefixItems": [text] }), json!({ "0": "a" }), json!(["a"])),
+        (
+            json!({ "properties": { "a": map }, "required": ["a"] }),
+            json!({ "a": [] }),
+            json!({ "a": {} }),
+        ),
+    ] {
+        let format = Format::from_schema(schema).unwrap();
+        for dialect in [Dialect::OpenAi, Dialect::Azure, Dialect::Anthropic] {
+            assert_eq!(through(&format, dialect, &reply), Some(Ok(value.clone())), "{dialect:?}");
+        }
+    }
+    let optional = Format::from_schema(json!({ "properties": { "a": map } })).unwrap();
+    assert_eq!(through(&optional, Dialect::Llguidance, &json!({ "a": null })), Some(Ok(json!({}))));
+    let long = json!([{ "key": "a", "value": "bc" }]);
+    let read = through(&Format::from_schema(map).unwrap(), Dialect::OpenAi, &long).unwrap();
+    assert_eq!(paths(read), ["value[0].value"]);
+}
+
+#[test]
+fn an_object_is_closed_unless_its_schema_wants_more_keys() {
+    let takes_more = |dialect, rules: Value| {
+        let mut schema = json!({ "type": "object", "properties": { "a": { "type": "string" } } });
+        schema.as_object_mut().unwrap().extend(rules.as_object().unwrap().clone());
+        let format = Format::from_schema(json!({ "type": "array", "items": schema })).unwrap();
+        through(&format, dialect, &json!([{ "a": "x", "b": "y" }])).is_some_and(|read| read.is_ok())
+    };
+    for dialect in LOWERING {
+        assert!(!takes_more(dialect, json!({})), "{dialect:?}");
+    }
+    for rules in [
+        json!({ "additionalProperties": true }),
+        json!({ "patternProperties": { "^b": { "type": "string" } } }),
+        json!({ "required": ["b"] }),
+        json!({ "minProperties": 2 }),
+        json!({ "dependentRequired": { "a": ["b"] } }),
+    ] {
+        assert!(takes_more(Dialect::Llguidance, rules.clone()), "{rules}");
+    }
+}
+
+#[test]
+fn a_key_that_a_rule_wants_left_out_can_be() {
+    let (email, phone) = (json!({ "required": ["email"] }), json!({ "required": ["phone"] }));
+    for rules in [
+        json!({ "oneOf": [email, phone] }),
+        json!({ "allOf": [{ "oneOf": [phone, email] }] }),
+        json!({ "maxProperties": 1 }),
+        json!({ "not": { "required": ["email", "phone"] } }),
+    ] {
+        let text = json!({ "type": ["string", "null"] });
+        let mut schema =
+            json!({ "type": "object", "properties": { "email": text, "phone": text } });
+        schema.as_object_mut().unwrap().extend(rules.as_object().unwrap().clone());
+        let format = Format::from_schema(schema).unwrap();
+        for dialect in LOWERING {
+            for (given, other) in [("email", "phone"), ("phone", "email")] {
+                let (alone, with_null) =
+                    (json!({ given: "a" }), json!({ given: "a", other: null }));
+                let must_have_both = matches!(dialect, Dialect::OpenAi | Dialect::Azure);
+                let reply = if must_have_both { &with_null } else { &alone };
+                assert_eq!(
+                    through(&format, dialect, reply),
+                    Some(Ok(alone.clone())),
+                    "{dialect:?} {rules}"
+                );
+            }
+            let both = through(&format, dialect, &json!({ "email": "a", "phone": "b" }));
+            assert!(both.unwrap().is_err());
+        }
+    }
+}
+
+#[test]
+fn a_tool_that_falls_back_is_sent_no_rule_that_could_bend_a_value() {
+    let format = Format::from_schema(json!({
+        "type": "object",
+        "properties": { "total": { "$ref": "#total" }, "day": { "type": "string", "format": "date" } },
+        "$defs": { "total": { "$anchor": "total", "type": "integer", "maximum": 10_000 } },
+    }))
+    .unwrap();
+    for dialect in LOWERING.into_iter().chain([Dialect::Prompt]) {
+        let lowered = format.lower_as_tool(dialect);
+        let sent = lowered.schema().as_value();
+        assert!(lowered.fallback().is_some());
+        assert!(jsonschema::is_valid(sent, &json!({ "total": 48_000.5 })));
+        assert_eq!(sent["$defs"]["total"]["description"], "A whole number. At most 10000.");
+        assert_eq!(
+            sent["properties"]["day"],
+            json!({ "description": "Written as YYYY-MM-DD.", "type": "string" })
+        );
+    }
+}

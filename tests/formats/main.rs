@@ -1,6 +1,7 @@
 //! Formats made at run time, and types from other crates.
 
 mod foreign;
+mod from_schema;
 mod runtime;
 
 use typed_output::Issues;

@@ -1,11 +1,8 @@
 use std::fmt;
 
 use schemars::Schema;
-use schemars::transform::{RecursiveTransform, Transform};
-use serde_json::Value;
 
 use super::rules::Division;
-use super::{node, words};
 
 /// A schema in a dialect.
 ///
@@ -13,10 +10,13 @@ use super::{node, words};
 /// only the reader does.
 #[derive(Clone, Debug)]
 pub struct Lowered {
-    schema: Schema,
-    prompt: Schema,
-    enforcement: Enforcement,
+    pub(super) schema: Schema,
+    pub(super) prompt: Schema,
+    pub(super) enforcement: Enforcement,
+    /// The value is asked for inside a one-key object.
     pub(crate) wrapped: bool,
+    /// Maps are asked for as lists of pairs.
+    pub(crate) has_pairs: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -27,15 +27,8 @@ pub(super) enum Enforcement {
 }
 
 impl Lowered {
-    pub(super) fn new(sent: Value, prompt: Value, wrapped: bool, enforcement: Enforcement) -> Self {
-        let [schema, mut prompt] =
-            [sent, prompt].map(|schema| Schema::try_from(schema).unwrap_or_default());
-        prompt.ensure_object().shift_remove("$schema");
-        RecursiveTransform(spell_out_form).transform(&mut prompt);
-        Self { schema, prompt, enforcement, wrapped }
-    }
-
-    /// What is sent. On a fallback it is the plain schema, with an object root for a tool.
+    /// What is sent. On a fallback it is the plain schema, and for a tool it has an object root
+    /// and its rules in words.
     pub fn schema(&self) -> &Schema {
         &self.schema
     }
@@ -55,14 +48,6 @@ impl Lowered {
     }
 }
 
-fn spell_out_form(schema: &mut Schema) {
-    let form =
-        ["format", "pattern"].iter().find_map(|rule| words::form(schema.get(*rule)?.as_str()?));
-    if let Some((form, node)) = form.zip(schema.pointer_mut("")) {
-        node::describe(node, &words::sentence(form));
-    }
-}
-
 impl fmt::Display for Lowered {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#}\n\n", self.schema.as_value())?;
@@ -74,7 +59,7 @@ impl fmt::Display for Lowered {
                     "The schema goes in the prompt and only the reader enforces it: {reason}."
                 )
             }
-            Enforcement::Divided(Division { provider, reader, .. }) => {
+            Enforcement::Divided(Division { provider, reader }) => {
                 f.write_str("The provider enforces:\n- keys and types")?;
                 provider.iter().try_for_each(|rule| write!(f, "\n- {rule}"))?;
                 f.write_str("\n\nOnly the reader enforces:")?;

@@ -1,14 +1,10 @@
-//! Lowers a schema to what a provider accepts, in passes that follow its [`Profile`]: `normal`
-//! leaves one spelling of each thing, `form` settles what the JSON looks like, `rules` decides who
-//! enforces what, and `size` checks the provider's limits.
+//! Lowers a schema to what a provider accepts, by transforms of its tree that follow the provider's
+//! [`Profile`]: `form` settles what the JSON looks like, `rules` decides who enforces what, and
+//! `size` checks the provider's limits. `plain` serves where there is no profile, or no fit.
 
 mod form;
-#[cfg(feature = "jsonschema")]
-pub(crate) mod lift;
 mod lowered;
-mod merge;
-mod node;
-mod normal;
+mod plain;
 mod profile;
 mod rules;
 mod size;
@@ -17,49 +13,12 @@ mod words;
 use lowered::Enforcement;
 pub use lowered::Lowered;
 use profile::Profile;
+pub use profile::{Dialect, Placement};
 use schemars::Schema;
-use serde_json::Value;
 pub use size::Allowance;
 
+use crate::schema::{self, Copies, Node, Parsed, Type};
 use crate::shape::WRAPPER;
-
-/// The subset of JSON Schema that a provider accepts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Dialect {
-    /// JSON Schema 2020-12, unchanged.
-    #[default]
-    Standard,
-    /// The llguidance grammar engine.
-    Llguidance,
-    /// llama.cpp's own grammar converter, as in `llama-server`.
-    LlamaCpp,
-    /// OpenAI's strict mode, which most hosted Chat Completions services follow.
-    OpenAi,
-    /// OpenAI's strict mode, with the tighter limits that Azure documents.
-    Azure,
-    /// Anthropic's structured outputs.
-    Anthropic,
-    /// Gemini's `responseJsonSchema`.
-    Gemini,
-    /// Ollama: llama.cpp's converter for a format, and fewer keywords in a tool.
-    Ollama,
-    /// No schema at all. It always goes in the prompt.
-    Prompt,
-}
-
-/// Where in a request a schema goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Placement {
-    /// The format of the reply.
-    Answer,
-    /// A tool's parameters, which are an object in every dialect.
-    Tool,
-}
-
-/// A pass's result, or why the provider can't be asked to enforce the schema.
-type Fitted<T> = Result<T, String>;
 
 impl Dialect {
     /// The schema to send. The reader still enforces whatever is left out.
@@ -83,46 +42,66 @@ impl Dialect {
         placement: Placement,
         allowance: &mut Allowance,
     ) -> Lowered {
-        let plain = |fallback| {
-            let wrapped = placement == Placement::Tool && !node::is(schema.as_value(), "object");
-            let schema = plain(schema, wrapped);
-            Lowered::new(schema.clone(), schema, wrapped, fallback)
+        let keeps_range = is_choice && self == Self::Llguidance;
+        let enforcement = match self.profile(placement) {
+            Some(profile) => match fit(schema, keeps_range, &profile, placement, allowance) {
+                Ok(lowered) => return lowered,
+                Err(reason) => Enforcement::Fallback(reason),
+            },
+            None if self == Self::Standard => Enforcement::Unchanged,
+            None => Enforcement::Fallback("the provider takes no schema".into()),
         };
-        match self.profile(placement) {
-            Some(profile) => {
-                fit(schema, is_choice && self == Self::Llguidance, &profile, placement, allowance)
-                    .unwrap_or_else(|reason| plain(Enforcement::Fallback(reason)))
-            }
-            None if self == Self::Standard => plain(Enforcement::Unchanged),
-            None => plain(Enforcement::Fallback("the provider takes no schema".into())),
+        let is_tool = placement == Placement::Tool;
+        let wrapped = is_tool && !is_object(schema);
+        let prompt = plain::wrapped_if(wrapped, schema);
+        // A tool's parameters are sent even so, and some servers make a grammar of any that they get.
+        let sent = match is_tool && self != Self::Standard {
+            true => plain::rules_in_words(prompt.clone()),
+            false => prompt.clone(),
+        };
+        Lowered {
+            schema: sent,
+            prompt: plain::for_prompt(prompt),
+            enforcement,
+            wrapped,
+            has_pairs: false,
         }
     }
 }
 
+/// The lowered schema, or why the provider can't be asked to enforce it.
 fn fit(
     schema: &Schema,
     keeps_range: bool,
     profile: &Profile,
     placement: Placement,
     allowance: &mut Allowance,
-) -> Fitted<Lowered> {
-    let normal = normal::normalize(schema.as_value())?;
-    size::check_recursion(&normal, profile)?;
-    let mut wire = form::encode(&normal, profile)?;
-    let is_as_written =
-        wire == normal && node::is(&wire, "object") == node::is(schema.as_value(), "object");
-    let wrapped =
-        (profile.object_root || placement == Placement::Tool) && !node::is(&wire, "object");
-    if wrapped {
-        wire = form::wrap(wire);
+) -> Result<Lowered, String> {
+    let Parsed { tree, gap } = schema::parse(schema.as_value());
+    gap.map_or(Ok(()), Err)?;
+    if tree.root.is_never() {
+        return Err("no value fits the schema".into());
     }
-    let prompt = if is_as_written { plain(schema, wrapped) } else { wire.clone() };
-    let rules = rules::divide(&mut wire, keeps_range, profile);
+    size::check_recursion(&tree, profile)?;
+    let mut wire = form::encode(&tree, profile, Copies::of(schema.as_value()))?;
+    let has_object_root = matches!(wire.root.of, Type::Object(_));
+    let is_as_written = wire == tree && has_object_root == is_object(schema);
+    let wrapped = (profile.object_root || placement == Placement::Tool) && !has_object_root;
+    if wrapped {
+        wire.root = Node::record([(WRAPPER, wire.root)]);
+    }
+    let prompt = if is_as_written { plain::wrapped_if(wrapped, schema) } else { wire.to_schema() };
+    let division = rules::divide(&mut wire, keeps_range, profile);
     size::admit(&wire, profile, placement, allowance)?;
-    Ok(Lowered::new(wire, prompt, wrapped, Enforcement::Divided(rules)))
+    Ok(Lowered {
+        schema: wire.to_schema(),
+        prompt: plain::for_prompt(prompt),
+        enforcement: Enforcement::Divided(division),
+        wrapped,
+        has_pairs: profile.closed,
+    })
 }
 
-fn plain(schema: &Schema, wrapped: bool) -> Value {
-    let schema = schema.as_value().clone();
-    if wrapped { form::wrap(schema) } else { schema }
+fn is_object(schema: &Schema) -> bool {
+    schema.as_value()["type"] == "object"
 }

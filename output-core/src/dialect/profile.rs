@@ -1,21 +1,58 @@
 //! What each dialect takes.
 
-use super::{Dialect, Placement};
+use crate::shape::Kinds;
+
+/// The subset of JSON Schema that a provider accepts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Dialect {
+    /// JSON Schema 2020-12, unchanged.
+    #[default]
+    Standard,
+    /// The llguidance grammar engine.
+    Llguidance,
+    /// llama.cpp's own grammar converter, as in `llama-server`.
+    LlamaCpp,
+    /// OpenAI's strict mode, which most hosted Chat Completions services follow.
+    OpenAi,
+    /// OpenAI's strict mode, with the tighter limits that Azure documents.
+    Azure,
+    /// Anthropic's structured outputs.
+    Anthropic,
+    /// Gemini's `responseJsonSchema`.
+    Gemini,
+    /// Ollama: llama.cpp's converter for a format, and fewer keywords in a tool.
+    Ollama,
+    /// No schema at all. It always goes in the prompt.
+    Prompt,
+}
+
+/// Where in a request a schema goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// The format of the reply.
+    Answer,
+    /// A tool's parameters, which are an object in every dialect.
+    Tool,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Profile {
+    /// Any other value is put under the one key of an object.
     pub object_root: bool,
     /// Objects list all their keys, so a map goes as pairs. Tuples go as numbered keys.
     pub closed: bool,
     pub optional: Optional,
-    pub references: References,
+    /// It has no `$ref`, so each definition is written where it is used.
+    pub inlines: bool,
     pub recursion: Recursion,
     /// `$ref` may have no description beside it.
     pub bare_references: bool,
     /// llama.cpp's converter: it reads `{}` as an object, and forces a tuple's length.
     pub gbnf: bool,
     /// The types that an `enum` can have.
-    pub enums: &'static [&'static str],
+    pub enums: &'static [Kinds],
     pub size: Size,
 }
 
@@ -25,13 +62,10 @@ pub(super) enum Optional {
     Kept,
     /// Required if it can be null, which keeps its place in the order and counts against one limit.
     KeptUnlessNullable,
+    /// Required, with null for its absence, unless a rule can tell the two apart.
     Nullable,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum References {
-    Kept,
-    Inlined,
+    /// The provider takes no optional property.
+    AlwaysNullable,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,11 +106,11 @@ const LLGUIDANCE: Profile = Profile {
     closed: false,
     // Where a key may be left out, a model leaves it out unread, and llama.cpp moves it to the end.
     optional: Optional::Nullable,
-    references: References::Kept,
+    inlines: false,
     recursion: Recursion::Any,
     bare_references: false,
     gbnf: false,
-    enums: &["string", "integer", "number", "boolean", "array", "object"],
+    enums: &[Kinds::STRING, Kinds::NUMBER, Kinds::BOOL, Kinds::LIST, Kinds::OBJECT],
     size: UNLIMITED,
 };
 
@@ -86,16 +120,16 @@ const GEMINI: Profile = Profile {
     optional: Optional::Kept,
     recursion: Recursion::ThroughOptional,
     bare_references: true,
-    enums: &["string", "integer", "number"],
+    enums: &[Kinds::STRING, Kinds::NUMBER],
     ..LLGUIDANCE
 };
 
 const OPENAI: Profile = Profile {
     object_root: true,
     closed: true,
-    optional: Optional::Nullable,
+    optional: Optional::AlwaysNullable,
     bare_references: true,
-    enums: &["string", "integer", "number", "boolean"],
+    enums: &[Kinds::STRING, Kinds::NUMBER, Kinds::BOOL],
     size: Size {
         levels: 10,
         properties: 5000,
@@ -121,7 +155,7 @@ const ANTHROPIC: Profile = Profile {
 /// Ollama reads a tool into a fixed struct, which drops every other keyword.
 const OLLAMA_TOOL: Profile = Profile {
     optional: Optional::Kept,
-    references: References::Inlined,
+    inlines: true,
     recursion: Recursion::None,
     size: UNLIMITED,
     ..AZURE

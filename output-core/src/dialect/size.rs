@@ -4,10 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::node::{self, children, entries, is, list, target};
-use super::normal::{DEEPEST, TOO_DEEP};
-use super::profile::{Profile, Recursion};
-use super::{Fitted, Placement};
+use super::profile::{Placement, Profile, Recursion};
+use crate::schema::{DEEPEST, Node, TOO_DEEP, Tree, Type};
 
 /// An enum with more values than this has a limit on its characters.
 const LARGE_ENUM: usize = 250;
@@ -31,22 +29,22 @@ struct Tally {
 
 /// Takes a schema's share of the allowance. One that doesn't fit takes nothing.
 pub(super) fn admit(
-    root: &Value,
+    tree: &Tree,
     profile: &Profile,
     placement: Placement,
     allowance: &mut Allowance,
-) -> Fitted<()> {
+) -> Result<(), String> {
     let size = profile.size;
     let mut tally = Tally { request: *allowance, ..Tally::default() };
     tally.request.tools += usize::from(placement == Placement::Tool);
-    tally.add(root);
-    for (name, definition) in entries(&root["$defs"]) {
+    tally.add(&tree.root);
+    for (name, definition) in &tree.definitions {
         tally.characters += name.chars().count();
         tally.add(definition);
     }
     let levels = match size.levels {
         usize::MAX => 0,
-        _ => Descent::new(root, Recursion::Any).levels(root, 0)?.0,
+        _ => Descent::new(tree, Recursion::Any).levels(&tree.root, 0)?.0,
     };
     for (count, limit, what) in [
         (levels, size.levels, "levels of nesting"),
@@ -67,15 +65,16 @@ pub(super) fn admit(
 }
 
 impl Tally {
-    fn add(&mut self, node: &Value) {
-        let required = node::required(node);
-        for (key, _) in entries(&node["properties"]) {
-            self.properties += 1;
-            self.characters += key.chars().count();
-            self.request.optionals += usize::from(!required.contains(key.as_str()));
+    fn add(&mut self, node: &Node) {
+        if let Type::Object(object) = &node.of {
+            for key in object.properties.keys() {
+                self.properties += 1;
+                self.characters += key.chars().count();
+                self.request.optionals += usize::from(!object.required.contains(key));
+            }
         }
-        self.request.unions += usize::from(node.get("anyOf").is_some() || node["type"].is_array());
-        let values = list(&node["enum"]);
+        self.request.unions += usize::from(node.nullable || matches!(node.of, Type::AnyOf(_)));
+        let values = node.choices.as_deref().unwrap_or_default();
         let length = |value: &Value| {
             value.as_str().map_or_else(|| value.to_string().len(), |text| text.chars().count())
         };
@@ -85,17 +84,17 @@ impl Tally {
         if values.len() > LARGE_ENUM {
             self.enum_characters = self.enum_characters.max(characters);
         }
-        children(node).for_each(|child| self.add(child));
+        node.children().into_iter().for_each(|child| self.add(child));
     }
 }
 
-pub(super) fn check_recursion(root: &Value, profile: &Profile) -> Fitted<()> {
+pub(super) fn check_recursion(tree: &Tree, profile: &Profile) -> Result<(), String> {
     if profile.recursion == Recursion::Any {
         return Ok(());
     }
-    let mut descent = Descent::new(root, profile.recursion);
-    descent.levels(root, 0)?;
-    entries(&root["$defs"]).try_for_each(|(name, _)| descent.definition(name, 0).map(drop))
+    let mut descent = Descent::new(tree, profile.recursion);
+    descent.levels(&tree.root, 0)?;
+    tree.definitions.keys().try_for_each(|name| descent.definition(name, 0).map(drop))
 }
 
 /// The levels of objects and lists from a node down, and the schemas on its longest way down.
@@ -103,29 +102,30 @@ type Levels = (usize, usize);
 
 /// Follows references, going into each definition once.
 struct Descent<'a> {
-    definitions: &'a Value,
+    tree: &'a Tree,
     recursion: Recursion,
     /// `None` while a definition is being followed.
     known: HashMap<&'a str, Option<Levels>>,
 }
 
 impl<'a> Descent<'a> {
-    fn new(root: &'a Value, recursion: Recursion) -> Self {
-        Self { definitions: &root["$defs"], recursion, known: HashMap::new() }
+    fn new(tree: &'a Tree, recursion: Recursion) -> Self {
+        Self { tree, recursion, known: HashMap::new() }
     }
 
-    fn levels(&mut self, node: &'a Value, depth: usize) -> Fitted<Levels> {
+    fn levels(&mut self, node: &'a Node, depth: usize) -> Result<Levels, String> {
         if depth > DEEPEST {
             return Err(TOO_DEEP.into());
         }
-        let mut below = target(node).map_or(Ok((0, 0)), |name| self.definition(name, depth + 1))?;
-        let required =
-            list(&node["required"]).iter().filter_map(|key| node["properties"].get(key.as_str()?));
-        let inner: Vec<_> = match self.recursion == Recursion::ThroughOptional && is(node, "object")
-        {
-            true => required.collect(),
-            false => children(node).collect(),
-        };
+        let mut below = (0, 0);
+        let mut inner = node.children();
+        match &node.of {
+            Type::Ref(name) => below = self.definition(name, depth + 1)?,
+            Type::Object(object) if self.recursion == Recursion::ThroughOptional => {
+                inner = object.required.iter().map(|key| object.at(key)).collect();
+            }
+            _ => {}
+        }
         for child in inner {
             let (levels, schemas) = self.levels(child, depth + 1)?;
             below = (below.0.max(levels), below.1.max(schemas));
@@ -133,10 +133,10 @@ impl<'a> Descent<'a> {
         if below.1 > DEEPEST {
             return Err(TOO_DEEP.into());
         }
-        Ok((below.0 + usize::from(is(node, "object") || is(node, "array")), below.1 + 1))
+        Ok((below.0 + usize::from(matches!(node.of, Type::Object(_) | Type::List(_))), below.1 + 1))
     }
 
-    fn definition(&mut self, name: &'a str, depth: usize) -> Fitted<Levels> {
+    fn definition(&mut self, name: &'a str, depth: usize) -> Result<Levels, String> {
         match (self.known.get(name), self.recursion) {
             (Some(Some(levels)), _) => Ok(*levels),
             (Some(None), Recursion::Any) => Ok((0, 0)),
@@ -148,7 +148,7 @@ impl<'a> Descent<'a> {
             )),
             (None, _) => {
                 self.known.insert(name, None);
-                let levels = self.levels(&self.definitions[name], depth)?;
+                let levels = self.levels(&self.tree.definitions[name], depth)?;
                 self.known.insert(name, Some(levels));
                 Ok(levels)
             }

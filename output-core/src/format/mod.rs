@@ -39,6 +39,8 @@ struct Outline {
     limits: Limits,
     /// The model was asked for the value inside a one-key object.
     wrapped: bool,
+    /// It was asked for maps as lists of pairs.
+    has_pairs: bool,
     /// It is a [`Format::range`], whose bounds list the options of a choice.
     is_range: bool,
     /// A mistake in a builder call that returns no `Result`.
@@ -71,6 +73,7 @@ impl<T: 'static> Format<T> {
             kinds,
             limits: Limits::default(),
             wrapped: false,
+            has_pairs: false,
             is_range: false,
             defect: None,
         };
@@ -206,6 +209,7 @@ impl<T, K: Kind> Format<T, K> {
     pub fn for_wire(&self, lowered: &Lowered) -> Self {
         let mut format = self.clone();
         format.outline.wrapped = lowered.wrapped;
+        format.outline.has_pairs = lowered.has_pairs;
         format
     }
 
@@ -223,6 +227,7 @@ impl<T, K: Kind> Format<T, K> {
         let Outline { shape, kinds, limits, wrapped, .. } = self.outline;
         let came_wrapped = Cell::new(false);
         let read = |reader: &mut Reader<'_>| {
+            reader.asked_for_pairs = self.outline.has_pairs;
             came_wrapped.set(wrapped && reader.is_at_wrapper(kinds));
             if came_wrapped.get() {
                 reader.wrapped(kinds, &*self.read)

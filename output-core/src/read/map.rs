@@ -11,7 +11,7 @@ const PAIR: Shape = Shape::Struct(Struct {
 
 /// One step of reading an entry.
 #[derive(Clone, Copy)]
-enum Step {
+pub(super) enum Step {
     Key,
     Value,
     /// Stores the entry. Only this step can answer false, for a key that came before.
@@ -41,7 +41,7 @@ impl Reader<'_> {
         self.passes(|reader| reader.entries(K::SHAPE, rules, &mut entry))
     }
 
-    fn entries(&mut self, key: &Shape, rules: &Rules, entry: Entry<'_>) {
+    pub(super) fn entries(&mut self, key: &Shape, rules: &Rules, entry: Entry<'_>) {
         let start = self.cursor.start();
         let count = match self.cursor.peek() {
             b'{' if key.is_key() => self.keyed_entries(entry),

@@ -6,6 +6,8 @@
 mod backslash;
 mod cursor;
 mod fields;
+#[cfg(feature = "jsonschema")]
+mod guided;
 mod label;
 mod list;
 mod map;
@@ -24,6 +26,8 @@ mod wrapper;
 use std::fmt::Display;
 
 use cursor::{Cursor, Mark};
+#[cfg(feature = "jsonschema")]
+pub(crate) use guided::Leniency;
 pub(crate) use label::find_label;
 use notes::{Notes, Tally};
 pub use reply::Limits;
@@ -53,6 +57,8 @@ pub struct Reader<'a> {
     /// How many JSON strings enclose this text.
     quoted: usize,
     stack: Stack,
+    /// The model was asked to write maps as lists of pairs.
+    pub(crate) asked_for_pairs: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,7 +69,7 @@ enum Absent {
 
 /// What it takes to undo a reading.
 #[derive(Clone)]
-struct Checkpoint {
+pub(crate) struct Checkpoint {
     at: Mark,
     tally: Tally,
     shared: Option<Shared>,
@@ -81,6 +87,7 @@ impl<'a> Reader<'a> {
             comparing: 0,
             quoted: 0,
             stack: Stack::here(room),
+            asked_for_pairs: false,
         }
     }
 
@@ -161,7 +168,7 @@ impl<'a> Reader<'a> {
         self.mismatch::<()>(expected);
     }
 
-    fn checkpoint(&mut self) -> Checkpoint {
+    pub(crate) fn checkpoint(&mut self) -> Checkpoint {
         let at = self.cursor.start();
         Checkpoint { at, tally: self.notes.tally(), shared: self.shared_at(at.offset).cloned() }
     }

@@ -64,14 +64,6 @@ impl Reader<'_> {
         }
     }
 
-    /// Notes repairs that were made inside the value at `start`.
-    #[cfg(feature = "jsonschema")]
-    pub(crate) fn repaired_inside(&mut self, start: Start, repairs: Vec<crate::Repair>) {
-        for repair in repairs {
-            self.notes.repairs.push(start.0, repair.path, repair.kind);
-        }
-    }
-
     /// Whether the field takes its default: it is missing, or null where it can't be.
     #[doc(hidden)]
     pub fn defaults(&mut self, field: &Field) -> bool {

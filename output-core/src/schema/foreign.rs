@@ -5,7 +5,7 @@ use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{Schema, SchemaGenerator};
 use serde_json::Value;
 
-use super::Node;
+use super::tree::{Node, Type};
 
 /// Our own names in `$defs` have no hyphen, so the two never clash.
 const SUFFIX: &str = "-foreign";
@@ -24,7 +24,7 @@ pub(super) fn node(mut schema: Schema) -> Node {
         }
     });
     rename.transform(&mut schema);
-    std::mem::take(schema.ensure_object())
+    Node::of(Type::Verbatim(Box::new(std::mem::take(schema.ensure_object()))))
 }
 
 /// The recursive types, which could not be written in place.

@@ -1,0 +1,119 @@
+//! Reads a value that a schema takes, as it was written or with repairs.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use jsonschema::{ValidationError, Validator};
+use serde_json::Value;
+
+use super::depth::values;
+use super::explain::Explainer;
+use super::validator;
+use crate::issue::excerpt;
+use crate::read::Leniency;
+use crate::schema::{self, Node, Tree, Type};
+use crate::shape::{Kinds, Rules, Shape};
+use crate::{Issue, Output, Path, Reader, Segment};
+
+pub(super) struct Checker {
+    schema: Value,
+    validator: Validator,
+    tree: Tree,
+    /// A list or an object has no `type`, so a dialect's form of it is valid as it stands.
+    implies_types: bool,
+    /// Most formats never see a wrong reply, so it is compiled for the first.
+    explainer: OnceLock<Option<Explainer>>,
+}
+
+impl Checker {
+    pub fn new(schema: Value) -> Result<Self, Issue> {
+        let validator =
+            validator::options().build(&schema).map_err(|error| defect(&error, &schema))?;
+        let tree = schema::parse(&schema).tree;
+        let implies_types = tree.definitions.values().chain([&tree.root]).any(implies_type);
+        Ok(Self { schema, validator, tree, implies_types, explainer: OnceLock::new() })
+    }
+
+    pub fn kinds(&self) -> Kinds {
+        self.tree.kinds(&self.tree.root)
+    }
+
+    pub fn read(&self, reader: &mut Reader<'_>) -> Option<Value> {
+        let (start, checkpoint) = (reader.start(), reader.checkpoint());
+        let written = Value::read(reader, &Rules::NONE)?;
+        let is_whole = |value: &Value| value.is_f64() && schema::is_whole(value);
+        let leniencies: &[_] = match self.validator.is_valid(&written) {
+            false => &[Leniency::Slips, Leniency::Nulls],
+            true if self.implies_types || values(&written).any(|(value, _)| is_whole(value)) => {
+                &[Leniency::Forms]
+            }
+            true => return Some(written),
+        };
+        let mut value = Value::Null;
+        for &leniency in leniencies {
+            value = reader.guided(&checkpoint, &self.tree, leniency)?;
+            if self.validator.is_valid(&value) {
+                return Some(value);
+            }
+        }
+        let explainer = self.explainer.get_or_init(|| Explainer::new(&self.schema));
+        let mut issues =
+            explainer.as_ref().map(|explainer| explainer.issues(&value)).unwrap_or_default();
+        if issues.is_empty() {
+            issues.push(Issue::new("does not fit the schema"));
+        }
+        let mut places = HashMap::new();
+        for issue in &mut issues {
+            issue.path = as_written(&issue.path, &written, &value, &mut places);
+        }
+        reader.refined(start, &Shape::Any, issues.into());
+        None
+    }
+}
+
+fn defect(error: &ValidationError<'_>, schema: &Value) -> Issue {
+    let mut issue = validator::issues(error).pop().unwrap_or_else(|| Issue::new("is invalid"));
+    issue.path.prepend(validator::locate(error, schema).0.segments());
+    issue
+}
+
+fn implies_type(node: &Node) -> bool {
+    (node.implied && node.of != Type::Any) || node.children().into_iter().any(implies_type)
+}
+
+/// A path in `value`, as the model wrote it. `places` keeps the position of each key in its map.
+fn as_written<'v>(
+    path: &Path,
+    mut written: &Value,
+    mut value: &'v Value,
+    places: &mut HashMap<*const Value, HashMap<&'v str, usize>>,
+) -> Path {
+    let key = |key: &str| Segment::Key(excerpt(key).into());
+    let mut steps = Vec::new();
+    for step in path.segments() {
+        (written, value) = match step {
+            Segment::Index(at) if written.is_object() => {
+                steps.push(key(&at.to_string()));
+                (&written[at.to_string()], &value[at])
+            }
+            Segment::Index(at) => {
+                steps.push(step.clone());
+                (&written[at], &value[at])
+            }
+            Segment::Key(name)
+                if let (Value::Array(_), Value::Object(map)) = (written, value)
+                    && let keys = map.keys().map(String::as_str).zip(0..)
+                    && let Some(&at) =
+                        places.entry(value).or_insert_with(|| keys.collect()).get(&**name) =>
+            {
+                steps.extend([Segment::Index(at), key("value")]);
+                (&written[at]["value"], &value[&**name])
+            }
+            Segment::Key(name) => {
+                steps.push(key(name));
+                (&written[&**name], &value[&**name])
+            }
+        };
+    }
+    Path(steps)
+}
