@@ -85,6 +85,29 @@ struct Region {
     stock: BTreeMap<String, u16>,
 }
 
+#[derive(Debug, PartialEq, Deserialize, Output)]
+enum Status {
+    Open,
+    Waiting,
+    Closed,
+}
+
+/// No rules, and text with escapes, which the reader's short cuts don't cover.
+#[derive(Debug, PartialEq, Deserialize, Output)]
+struct Ticket {
+    hours: f64,
+    status: Status,
+    text: String,
+}
+
+fn ticket(id: u32) -> Value {
+    let text = format!(
+        "The screen says \"error {id}\" at start.\nSteps:\n\topen C:\\app\nthen wait a minute."
+    );
+    let status = ["Open", "Waiting", "Closed"][id as usize % 3];
+    json!({ "hours": f64::from(id) * 0.37, "status": status, "text": text })
+}
+
 fn mystery() -> Value {
     let guests = ["Ada Thorne", "Basil Crewe", "Zoë Marsh", "Col. Ives"].map(|name| {
         let secret = format!("{name} was in the library at midnight, and burned a letter that began \"Dear sir\".");
@@ -157,4 +180,5 @@ fn main() {
     compare::<Mystery>("Mystery, indented", &format!("{:#}", mystery()));
     compare::<Vec<Item>>("Items, indented", &format!("{items:#}"));
     compare::<Vec<Region>>("Regions", &Value::from_iter((0..900).map(region)).to_string());
+    compare::<Vec<Ticket>>("Tickets", &Value::from_iter((0..735).map(ticket)).to_string());
 }

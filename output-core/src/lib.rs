@@ -5,6 +5,7 @@
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+mod answer;
 mod dialect;
 #[cfg(feature = "jsonschema")]
 mod foreign;

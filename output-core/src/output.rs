@@ -1,5 +1,6 @@
 use schemars::Schema;
 
+use crate::answer::Expected;
 use crate::read::{Limits, Reader, read_reply};
 use crate::shape::{Rules, Shape};
 use crate::{AsyncRefine, Format, Growth, Issues, schema};
@@ -42,7 +43,8 @@ pub trait Output: Sized {
     /// Every issue in the reply, each with its path.
     fn parse(reply: &str) -> Result<Self, Issues> {
         let read = |reader: &mut Reader<'_>| Self::read(reader, &Rules::NONE);
-        read_reply(reply, Limits::default(), &|| Self::SHAPE.kinds(), &read, None)
+        let expected = || Expected::new(Self::SHAPE.kinds(), || Self::schema().into());
+        read_reply(reply, Limits::default(), &expected, &read, None)
     }
 
     /// The functions of `#[refine(async f)]`.

@@ -43,6 +43,20 @@ pub enum RepairKind {
     Caught,
     /// An unknown name, read as the variant that has `#[serde(other)]`.
     OtherVariant,
+    /// A label without its quotes, as the whole answer.
+    BareLabel,
+    /// A comma before a closing bracket.
+    TrailingComma,
+    /// A comment inside the JSON.
+    Comment,
+    /// A key without its quotes.
+    UnquotedKey,
+    /// A string or key in single quotes.
+    SingleQuotes,
+    /// `True`, `False` or `None`.
+    PythonWord,
+    /// A line break or tab in a string, not escaped.
+    RawLineBreak,
 }
 
 impl fmt::Display for Repair {
@@ -63,6 +77,13 @@ impl fmt::Display for Repair {
             RepairKind::NullForDefault => "used the default for null",
             RepairKind::Caught => "replaced a failed value with its catch",
             RepairKind::OtherVariant => "read an unknown name as the catch-all variant",
+            RepairKind::BareLabel => "put quotes around a label",
+            RepairKind::TrailingComma => "removed a trailing comma",
+            RepairKind::Comment => "removed a comment",
+            RepairKind::UnquotedKey => "put quotes around a key",
+            RepairKind::SingleQuotes => "read single quotes as double ones",
+            RepairKind::PythonWord => "read True, False or None as JSON",
+            RepairKind::RawLineBreak => "escaped a line break or tab in a string",
         })
     }
 }

@@ -71,7 +71,6 @@ fn a_reply_without_exactly_one_whole_answer_is_unreadable() {
         "Looks fine",
         r#"{"n":2"#,
         "{\"n\":7,\n\n\n\n",
-        r#"{"n":2,}"#,
         r#"{"n":1} or {"n":2}"#,
         r#"{"n":1} or rather {"n":"#,
         r#"{"broken": {"n":1}"#,

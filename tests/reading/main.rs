@@ -1,5 +1,6 @@
 //! Replies as models really write them.
 
+mod answers;
 mod prose;
 mod values;
 

@@ -32,7 +32,6 @@ fn a_block_is_removed_however_it_is_marked() {
         "◁think▷A draft.◁/think▷Rain fell.",
         "<thinking><reflection>One.</reflection>Two.</thinking> <think></think>Rain fell.",
         "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Rain fell.",
-        "Here is my thought process: a draft. Here is my response: Rain fell.",
         "Rain fell.<think>And then",
     ] {
         assert_prose(reply, "Rain fell.");
@@ -63,8 +62,6 @@ fn prose_that_mentions_a_marker_loses_nothing() {
         "<think>...</think> holds the draft.",
         "<think> is a tag.",
         "- <think>\n- </think>",
-        "Here is my thought process: I counted.",
-        "Thanks. Here is my response: no.",
         "  [think](https://example.org) of 1 <",
         " \n",
     ] {

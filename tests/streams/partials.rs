@@ -129,7 +129,9 @@ fn a_reply_that_can_no_longer_pass_says_why_and_stops_growing() {
 fn a_bracketed_remark_before_the_answer_dooms_nothing() {
     let mut tracker = Tracker::<Vec<u8>>::default();
     tracker.push("[see below]\n[1,2]");
-    assert!(std::iter::from_fn(|| tracker.advance()).all(|change| change == Change::Grew));
+    let mut changes = std::iter::from_fn(|| tracker.advance());
+    assert!(!changes.any(|change| matches!(change, Change::Doomed { .. })));
+    assert_eq!(tracker.partial().unwrap().done, [1, 2]);
 }
 
 #[test]

@@ -10,6 +10,9 @@ use crate::zoo::{Animal, Sampler, Visitor, visit_all};
 
 const SAMPLES: usize = 12;
 
+/// A partial leaves out a skipped field and a map that shares its object, and prints a generic field as `..`.
+const PARTLY_SHOWN: [&str; 5] = ["Renamed", "Internal", "FlatMap", "FlatKeyedMap", "Page<"];
+
 /// The strings, numbers and names in a value's `Debug` text, without its structure.
 fn leaves(value: &impl Debug) -> Vec<String> {
     let (text, mut leaves) = (format!("{value:?}"), Vec::new());
@@ -105,6 +108,13 @@ impl Visitor for Splits {
             assert_eq!(self.follow::<T>(&reply, 2 + sample), last, "{reply}");
             let all = leaves(&value);
             assert!(last.iter().all(|leaf| all.contains(leaf)), "{last:?} is not in {value:?}");
+            // With its defaults written out, and a line break to end a number, all of it shows.
+            let full = serde_json::to_string(&value).unwrap() + "\n";
+            let shown = self.follow::<T>(&full, 1);
+            match PARTLY_SHOWN.iter().any(|name| std::any::type_name::<T>().contains(name)) {
+                true => assert!(!shown.is_empty() || full == "[]\n", "{full}"),
+                false => assert_eq!(shown, all, "{full}"),
+            }
 
             let agent = Scripted::new([Step::text(&reply).in_pieces(1 + sample)])
                 .model()

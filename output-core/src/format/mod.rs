@@ -1,16 +1,19 @@
 mod constructors;
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use schemars::Schema;
 
+use crate::answer::{Answer, Expected};
 use crate::dialect::{Allowance, Dialect, Lowered, Placement};
 use crate::read::read_reply;
 use crate::shape::{Kinds, Shape, ToolName, WRAPPER};
 use crate::{
-    AsyncCheck, AsyncRefine, Captured, Issues, Kind, Limits, Output, Plain, Reader, Repair,
+    AsyncCheck, AsyncRefine, Captured, Issues, Kind, Limits, Output, Path, Plain, Reader, Repair,
     Segment, Verdict,
 };
 
@@ -45,6 +48,13 @@ struct Outline {
     is_range: bool,
     /// A mistake in a builder call that returns no `Result`.
     defect: Option<FormatError>,
+}
+
+impl Outline {
+    fn expected(&self) -> Expected {
+        let kinds = if self.wrapped { self.kinds | Kinds::OBJECT } else { self.kinds };
+        Expected::new(kinds, || self.schema.as_value().clone())
+    }
 }
 
 /// Why a [`Format`] can't be made or used.
@@ -235,15 +245,24 @@ impl<T, K: Kind> Format<T, K> {
                 (self.read)(reader)
             }
         };
-        let outermost = || if wrapped { kinds | Kinds::OBJECT } else { kinds };
         let mut repairs = Vec::new();
-        let value = read_reply(reply, limits, &outermost, &read, Some(&mut repairs));
+        let value =
+            read_reply(reply, limits, &|| self.outline.expected(), &read, Some(&mut repairs));
         let spelling = Spelling { shape, wrapped: came_wrapped.get() };
         let value = value.and_then(|value| {
             let issues = self.refines.iter().flat_map(|own| own(&value)).chain(refine(&value));
             spelling.of(issues.collect()).into_result().map(|()| value)
         });
         Reading { value, repairs, spelling }
+    }
+
+    /// The bytes of each value in a reply, by the path that the model wrote, as an issue has it.
+    ///
+    /// The values need not pass their checks. A reply with no well-formed answer has none.
+    #[doc(hidden)]
+    pub fn spans(&self, reply: &str) -> HashMap<Path, Range<usize>> {
+        let answer = Answer::find(reply, &self.outline.expected(), self.outline.limits.nesting);
+        answer.map(|answer| answer.spans(reply)).unwrap_or_default()
     }
 
     /// Follows a reply in this format while it is being written.

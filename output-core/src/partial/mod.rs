@@ -6,7 +6,6 @@
 pub mod derived;
 mod growth;
 mod position;
-mod scan;
 mod step;
 mod tracker;
 mod walk;

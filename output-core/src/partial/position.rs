@@ -1,6 +1,7 @@
 //! Where in a reply a walk is, and what it expects there.
 
-use super::scan::{Extent, Preamble, Trimmer};
+use std::borrow::Cow;
+
 use crate::Segment;
 use crate::shape::{Enum, Field, Rules, Shape};
 
@@ -14,15 +15,17 @@ pub(super) struct Place {
     pub beside_tag: bool,
 }
 
+/// Each `start` is the index of a token.
 pub(super) enum State {
-    Preamble(Preamble),
+    /// Before the answer's first token.
+    Start,
     /// Between the members of the innermost frame.
     Between,
     Value(Option<Place>),
     /// In something that is only of use once it is whole.
     Waiting {
         start: usize,
-        extent: Extent,
+        depth: usize,
         purpose: Purpose,
     },
     Text {
@@ -33,8 +36,9 @@ pub(super) enum State {
     Over,
 }
 
+/// What is done with a value once it is whole.
+#[derive(Clone, Copy)]
 pub(super) enum Purpose {
-    Key,
     Tag(&'static Enum),
     UnitVariant(&'static Enum),
     Show(Place),
@@ -58,7 +62,7 @@ pub(super) enum Members {
     Tuple(&'static [Field]),
     List(&'static Shape, Rules),
     /// An enum's, whose variant is not known yet.
-    Untold(&'static Enum),
+    Undecided(&'static Enum),
     /// Only this key matters, and its value is the frame's own: a wrapper's, or a variant's content.
     Only(&'static str, Place),
 }
@@ -70,5 +74,27 @@ impl Place {
 
     pub fn of_field(field: &'static Field) -> Self {
         Self { shape: (field.shape)(), rules: *field.rules, field, beside_tag: false }
+    }
+}
+
+/// Holds back the white space that `trim` may yet remove.
+#[derive(Default)]
+pub(super) struct Trimmer {
+    begun: bool,
+    held: String,
+}
+
+impl Trimmer {
+    pub fn pass<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
+        let text = if self.begun { text } else { text.trim_start() };
+        let (solid, blank) = text.split_at(text.trim_end().len());
+        let shown = if solid.is_empty() || self.held.is_empty() {
+            solid.into()
+        } else {
+            (std::mem::take(&mut self.held) + solid).into()
+        };
+        self.begun |= !solid.is_empty();
+        self.held.push_str(blank);
+        shown
     }
 }

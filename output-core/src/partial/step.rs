@@ -1,8 +1,8 @@
 use std::cell::Cell;
 
 use super::Growth;
-use crate::read::read_reply;
-use crate::shape::{Field, Kinds, Rules, Shape};
+use crate::read::read_json;
+use crate::shape::{Field, Rules, Shape};
 use crate::{Issues, Limits, Output, Reader};
 
 /// One change, on its way down to the part of a partial value that it is for.
@@ -36,7 +36,7 @@ pub(super) enum Action<'s> {
 
 #[doc(hidden)]
 impl Step<'_> {
-    /// Whether the value is beginning. Asking says that it grows.
+    /// Returns true if the value starts here, and notes that it will take steps as it is written.
     #[inline]
     pub fn begins(&mut self) -> bool {
         self.grows = self.route.is_empty() && matches!(self.action, Action::Begin);
@@ -91,7 +91,7 @@ impl Step<'_> {
                     Some(())
                 };
                 // Its siblings went unread, so only its own outcome counts.
-                let _ = read_reply(json, self.limits, &|| Kinds::OBJECT, &only_this, None);
+                let _ = read_json(json, self.limits, &only_this);
                 self.fill(slot, |_| value.take());
             }
             _ => {}
@@ -114,8 +114,6 @@ impl Step<'_> {
     }
 
     fn read<T>(&mut self, json: &str, read: &dyn Fn(&mut Reader<'_>) -> Option<T>) -> Option<T> {
-        read_reply(json, self.limits, &|| Kinds::ANY, read, None)
-            .map_err(|issues| self.issues = Some(issues))
-            .ok()
+        read_json(json, self.limits, read).map_err(|issues| self.issues = Some(issues)).ok()
     }
 }

@@ -1,14 +1,18 @@
-use super::Partial;
 use super::walk::Walk;
-use crate::shape::Shape;
+use super::{Partial, Step};
+use crate::answer::{Event, Finder};
+use crate::shape::{Kinds, Shape};
 use crate::{Issues, Limits, Output, Path};
 
 /// Keeps a [`Partial`] up to date as a reply's text arrives, in time linear in the text.
 ///
-/// It follows a reply for as long as that could still pass. Only reading the whole reply accepts it.
+/// It finds the answer as `parse` does. If what it followed turns out to be prose or thinking, the
+/// partial value starts again. It follows a reply for as long as that could still pass. Only reading
+/// the whole reply accepts it.
 pub struct Tracker<T: Output> {
     partial: Option<Partial<T>>,
     text: String,
+    finder: Finder,
     walk: Walk,
 }
 
@@ -38,7 +42,10 @@ impl<T: Output> Default for Tracker<T> {
 
 impl<T: Output> Tracker<T> {
     pub(crate) fn with(shape: &'static Shape, wrapped: bool, limits: Limits) -> Self {
-        Self { partial: None, text: String::new(), walk: Walk::new(shape, wrapped, limits) }
+        let kinds = if wrapped { shape.kinds() | Kinds::OBJECT } else { shape.kinds() };
+        let (finder, walk) =
+            (Finder::new(kinds, limits.nesting), Walk::new(shape, wrapped, limits));
+        Self { partial: None, text: String::new(), finder, walk }
     }
 
     /// Adds text. Then call [`advance`](Self::advance) until it gives `None`.
@@ -48,7 +55,18 @@ impl<T: Output> Tracker<T> {
 
     /// Goes on through the text, as far as the end of the next list item.
     pub fn advance(&mut self) -> Option<Change> {
-        self.walk.advance(&self.text, &mut |step| step.feed::<T, T::Growth>(&mut self.partial))
+        loop {
+            let sink = &mut |step: &mut Step<'_>| step.feed::<T, T::Growth>(&mut self.partial);
+            if self.walk.catch_up(self.finder.json(), sink) {
+                break;
+            }
+            match self.finder.next(&self.text, false) {
+                Some(Event::Token(token)) => self.walk.push(token, self.finder.is_certain()),
+                Some(Event::Restart) => (self.partial, self.walk) = (None, self.walk.restarted()),
+                None => break,
+            }
+        }
+        self.walk.take_change()
     }
 
     /// The value so far, once it has begun.

@@ -1,15 +1,15 @@
-//! Follows a shape through text that is still arriving, and turns it into steps.
+//! Follows a shape through the tokens of an answer that is still arriving, and turns them into steps.
 
 use std::mem;
 
 use super::Change;
-use super::position::{Frame, Members, Place, Purpose, State};
-use super::scan::{Extent, Piece, Preamble, Trimmer, piece};
+use super::position::{Frame, Members, Place, Purpose, State, Trimmer};
 use super::step::{Action, Step};
+use crate::answer::{Token, TokenKind, unescape};
 use crate::issue::excerpt;
-use crate::read::read_reply;
+use crate::read::read_json;
 use crate::shape::{Enum, Kinds, Layout, Len, Rules, Shape, WRAPPER};
-use crate::{Issues, Limits, Path, Reader, Segment};
+use crate::{Issues, Limits, Path, Segment};
 
 /// Takes a step to the partial value.
 type Sink<'p> = &'p mut dyn FnMut(&mut Step<'_>);
@@ -18,38 +18,42 @@ pub(super) struct Walk {
     root: Place,
     wrapped: bool,
     limits: Limits,
+    /// All are kept, since an object whose tag comes late is walked again.
+    tokens: Vec<Token>,
+    /// The index of the next token.
     at: usize,
     state: State,
     frames: Vec<Frame>,
     route: Vec<usize>,
-    /// What is being followed is surely the answer, and no example in prose.
-    certain: bool,
-    /// Nothing inside it has had a quote or a bracket, so it may be prose: `[1, see below]` or `"Sure"`.
-    may_be_phrase: bool,
+    /// No other value can be the reply's answer, so an issue in this one dooms it.
+    is_certain: bool,
     grew: bool,
     found: Option<Change>,
 }
 
 impl Walk {
     pub fn new(shape: &'static Shape, wrapped: bool, limits: Limits) -> Self {
-        let (root, state) = (Place::of(shape, Rules::NONE), State::Preamble(Preamble::default()));
-        Self {
-            root,
-            wrapped,
-            limits,
-            at: 0,
-            state,
-            frames: Vec::new(),
-            route: Vec::new(),
-            certain: false,
-            may_be_phrase: true,
-            grew: false,
-            found: None,
-        }
+        let (root, state) = (Place::of(shape, Rules::NONE), State::Start);
+        let (tokens, at, frames, route, is_certain, grew, found) = Default::default();
+        Self { root, wrapped, limits, tokens, at, state, frames, route, is_certain, grew, found }
     }
 
-    pub fn advance(&mut self, text: &str, sink: Sink<'_>) -> Option<Change> {
-        while self.found.is_none() && self.proceed(text, sink) {}
+    pub fn restarted(&self) -> Self {
+        Self::new(self.root.shape, self.wrapped, self.limits)
+    }
+
+    pub fn push(&mut self, token: Token, is_certain: bool) {
+        self.tokens.extend((!matches!(self.state, State::Over)).then_some(token));
+        self.is_certain = is_certain;
+    }
+
+    /// Walks the tokens that are new, and says whether it stopped at a change that must be reported.
+    pub fn catch_up(&mut self, json: &str, sink: Sink<'_>) -> bool {
+        while self.found.is_none() && self.proceed(json, sink) {}
+        self.found.is_some()
+    }
+
+    pub fn take_change(&mut self) -> Option<Change> {
         let grew = mem::take(&mut self.grew).then_some(Change::Grew);
         match self.found {
             Some(Change::Doomed { .. }) if grew.is_some() => grew,
@@ -57,66 +61,54 @@ impl Walk {
         }
     }
 
-    /// Does one thing, or says that it needs more text.
-    fn proceed(&mut self, text: &str, sink: Sink<'_>) -> bool {
-        if matches!(self.state, State::Between | State::Value(_)) {
-            let rest = text.as_bytes().get(self.at..).unwrap_or_default();
-            self.at += rest.iter().take_while(|byte| b" \t\r\n,:".contains(byte)).count();
-        }
-        let Some(&byte) = text.as_bytes().get(self.at) else { return false };
+    /// Does one thing, or says that it needs another token.
+    fn proceed(&mut self, json: &str, sink: Sink<'_>) -> bool {
+        let Some(token) = self.tokens.get(self.at) else { return false };
+        let (kind, text) = (token.kind, json.get(token.json.clone()).unwrap_or_default());
         match &mut self.state {
-            State::Preamble(preamble) => {
-                let kinds = self.root.shape.kinds()
-                    | if self.wrapped { Kinds::OBJECT } else { Kinds::NONE };
-                if !preamble.find(text, &mut self.at, kinds) {
-                    return false;
-                }
-                self.certain = !preamble.has_prose;
-                match self.wrapped && text[self.at..].starts_with('{') {
-                    true => self.open(Members::Only(WRAPPER, self.root)),
-                    false => self.state = State::Value(Some(self.root)),
-                }
+            State::Start if self.wrapped && text == "{" => {
+                self.open(Members::Only(WRAPPER, self.root))
             }
-            State::Between if b"}]".contains(&byte) => self.close(text, sink),
-            State::Between => {
-                self.may_be_phrase &= !b"\"{[".contains(&byte);
-                self.member();
-            }
-            &mut State::Value(Some(place)) => self.begin(place, byte, sink),
+            State::Start => self.state = State::Value(Some(self.root)),
+            State::Between if kind == TokenKind::End => self.close(json, sink),
+            State::Between => self.member(text, sink),
+            &mut State::Value(Some(place)) => self.begin(place, text.as_bytes()[0], sink),
             State::Value(None) => self.wait(self.purpose_of_other_value()),
-            State::Waiting { extent, .. } => {
-                if !extent.find(text, &mut self.at) {
-                    return false;
-                }
-                if let State::Waiting { start, purpose, .. } =
-                    mem::replace(&mut self.state, State::Between)
-                {
-                    self.whole(text, start, purpose, sink);
+            State::Waiting { start, depth, purpose } => {
+                self.at += 1;
+                *depth += usize::from(kind == TokenKind::Begin);
+                *depth -= usize::from(kind == TokenKind::End);
+                if let (start, 0, purpose) = (*start, *depth, *purpose) {
+                    self.whole(json, start, purpose, sink);
                 }
             }
-            State::Text { start, rules, trimmer } => match piece(text, &mut self.at) {
-                None => return false,
-                Some(Piece::Text(more)) => {
-                    let shown = if rules.trim { trimmer.pass(&more) } else { more };
-                    self.grew |= !shown.is_empty();
-                    self.send(Action::Text(&shown), sink);
+            State::Text { rules, trimmer, .. } if kind == TokenKind::Text => {
+                self.at += 1;
+                let more = unescape(text).unwrap_or_default();
+                let shown = if rules.trim { trimmer.pass(&more) } else { more };
+                self.grew |= !shown.is_empty();
+                self.send(Action::Text(&shown), sink);
+            }
+            &mut State::Text { start, rules, .. } => {
+                self.at += 1;
+                let string = self.since(start, json);
+                let can_fail =
+                    rules.len != Len::ANY || rules.pattern.is_some() || string.contains('\\');
+                let check =
+                    || read_json(string, self.limits, &|reader| reader.string(&rules).map(drop));
+                match can_fail.then(check) {
+                    Some(Err(issues)) => self.doom(issues, self.frames.len()),
+                    _ => self.ended(json, sink),
                 }
-                Some(Piece::End) if rules.len == Len::ANY && rules.pattern.is_none() => {
-                    self.ended(text, sink)
-                }
-                Some(Piece::End) => {
-                    let (json, rules) = (&text[*start..self.at], *rules);
-                    let check = |reader: &mut Reader<'_>| reader.string(&rules).map(drop);
-                    match read_reply(json, self.limits, &|| Kinds::STRING, &check, None) {
-                        Ok(()) => self.ended(text, sink),
-                        Err(issues) => self.doom(issues, self.frames.len()),
-                    }
-                }
-                Some(Piece::Malformed) => self.state = State::Over,
-            },
+            }
             State::Over => return false,
         }
         true
+    }
+
+    /// The JSON from the token at `start` to the last one that was walked.
+    fn since<'j>(&self, start: usize, json: &'j str) -> &'j str {
+        &json[self.tokens[start].json.start..self.tokens[self.at - 1].json.end]
     }
 
     /// Says whether the value grows.
@@ -151,9 +143,7 @@ impl Walk {
             _ => 0,
         };
         let much_remains = self.frames.iter().map(remaining).sum::<usize>() >= 2;
-        // What is not JSON may be bracketed prose, with the answer still to come.
-        let is_certain = self.certain && !self.may_be_phrase && !issues.is_unreadable();
-        self.found = is_certain.then_some(Change::Doomed { issues, much_remains });
+        self.found = self.is_certain.then_some(Change::Doomed { issues, much_remains });
         self.state = State::Over;
     }
 
@@ -162,7 +152,7 @@ impl Walk {
     }
 
     fn wait(&mut self, purpose: Purpose) {
-        self.state = State::Waiting { start: self.at, extent: Extent::default(), purpose };
+        self.state = State::Waiting { start: self.at, depth: 0, purpose };
     }
 
     fn open(&mut self, kind: Members) {
@@ -176,8 +166,7 @@ impl Walk {
             member_start: start,
         });
         self.at += 1;
-        self.state =
-            if self.frames.len() > self.limits.nesting { State::Over } else { State::Between };
+        self.state = State::Between;
     }
 
     fn begin(&mut self, place: Place, byte: u8, sink: Sink<'_>) {
@@ -228,7 +217,7 @@ impl Walk {
             Shape::Tuple(fields) if byte == b'{' => self.open(Members::Struct(shape, fields)),
             Shape::Tuple(fields) => self.open(Members::Tuple(fields)),
             Shape::List(item) => self.open(Members::List(item, rules)),
-            Shape::Enum(choice) if byte == b'{' => self.open(Members::Untold(choice)),
+            Shape::Enum(choice) if byte == b'{' => self.open(Members::Undecided(choice)),
             Shape::Enum(choice) => self.wait(Purpose::UnitVariant(choice)),
             _ => {
                 self.state = State::Text { start: self.at, rules, trimmer: Trimmer::default() };
@@ -237,8 +226,8 @@ impl Walk {
         }
     }
 
-    /// Starts the next member of the innermost frame.
-    fn member(&mut self) {
+    /// Starts the next member of the innermost frame, which begins with `token`.
+    fn member(&mut self, token: &str, sink: Sink<'_>) {
         let Some(frame) = self.frames.last_mut() else { return self.state = State::Over };
         (frame.member, frame.member_start, frame.count) =
             (Segment::Index(frame.count), self.at, frame.count + 1);
@@ -252,7 +241,10 @@ impl Walk {
             Members::Tuple(fields) => {
                 self.enter(fields.get(index).map(|field| (index, Place::of_field(field))))
             }
-            _ => self.wait(Purpose::Key),
+            _ => {
+                self.at += 1;
+                self.key(&unescape(&token[1..token.len() - 1]).unwrap_or_default(), sink);
+            }
         }
     }
 
@@ -263,7 +255,7 @@ impl Walk {
 
     fn purpose_of_other_value(&self) -> Purpose {
         match self.frames.last() {
-            Some(Frame { kind: Members::Untold(choice), member: Segment::Key(key), .. }) if matches!(choice.layout, Layout::Internal(tag) | Layout::Adjacent(tag, _) if tag == &**key) => {
+            Some(Frame { kind: Members::Undecided(choice), member: Segment::Key(key), .. }) if matches!(choice.layout, Layout::Internal(tag) | Layout::Adjacent(tag, _) if tag == &**key) => {
                 Purpose::Tag(choice)
             }
             _ => Purpose::Pass,
@@ -271,18 +263,18 @@ impl Walk {
     }
 
     fn whole(&mut self, text: &str, start: usize, purpose: Purpose, sink: Sink<'_>) {
-        let json = &text[start..self.at];
+        let json = self.since(start, text);
         let name = || serde_json::from_str::<String>(json).ok();
         match purpose {
-            _ if json.is_empty() => return self.state = State::Over,
-            Purpose::Key => return self.key(&name().unwrap_or_default(), sink),
             Purpose::Tag(choice) => {
-                if let Some(content) = name().and_then(|name| self.tell(choice, &name, sink)) {
+                if let Some(content) =
+                    name().and_then(|name| self.show_variant(choice, &name, sink))
+                {
                     return self.restart_as(choice, content);
                 }
             }
             Purpose::UnitVariant(choice) => {
-                _ = name().and_then(|name| self.tell(choice, &name, sink))
+                _ = name().and_then(|name| self.show_variant(choice, &name, sink))
             }
             // A list reads its own items.
             Purpose::Show(_)
@@ -308,17 +300,17 @@ impl Walk {
                 return self.enter(found.map(|(index, field)| (index, Place::of_field(field))));
             }
             Members::Only(wanted, place) if wanted == key => Some(place),
-            Members::Untold(choice)
+            Members::Undecided(choice)
                 if matches!(choice.layout, Layout::External) && frame.count == 1 =>
             {
-                self.tell(choice, key, sink)
+                self.show_variant(choice, key, sink)
             }
             _ => None,
         });
     }
 
     /// Shows the variant with this tag, and returns the place of its content.
-    fn tell(&mut self, choice: &Enum, tag: &str, sink: Sink<'_>) -> Option<Place> {
+    fn show_variant(&mut self, choice: &Enum, tag: &str, sink: Sink<'_>) -> Option<Place> {
         let index = choice.variant_named(tag)?;
         self.send(Action::Variant(index), sink);
         Some(Place::of(choice.variants[index].content?, Rules::NONE))
@@ -353,7 +345,7 @@ impl Walk {
                 {
                     self.route.push(index);
                     self.send(
-                        Action::Flattened { json: &text[frame.start..self.at], object, index },
+                        Action::Flattened { json: self.since(frame.start, text), object, index },
                         sink,
                     );
                     self.route.pop();
@@ -373,7 +365,7 @@ impl Walk {
         self.state = State::Between;
         if let Members::List(_, rules) = kind {
             self.send(
-                Action::Item { json: &text[member_start..self.at], rules: rules.items() },
+                Action::Item { json: self.since(member_start, text), rules: rules.items() },
                 sink,
             );
             if !matches!(self.state, State::Over) {

@@ -1,4 +1,4 @@
-//! A position in JSON text that can be rewound. jiter decodes escapes and floats.
+//! A position in strict JSON that can be rewound. jiter decodes escapes and floats.
 //!
 //! Short strings and small integers are most of a reply, and a call into jiter costs more than
 //! reading one, so they are matched inline.
@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType as Syntax, Peek};
+use jiter::{Jiter, Peek};
 
 /// A value of fewer bytes is skipped about as fast as its end is looked up.
 const LONG_VALUE: usize = 128;
@@ -14,8 +14,8 @@ const LONG_VALUE: usize = 128;
 pub(crate) struct Cursor<'a> {
     pub text: &'a str,
     pub at: Mark,
-    /// Once set, the cursor stays at the end of the text, so every loop over it stops.
-    pub broken: Option<Break>,
+    /// The text is not JSON, or is too deep. The cursor then stays at the end, so every loop stops.
+    pub broken: bool,
     /// Where the long values that were skipped end, by where they start. Tags, flattened fields and
     /// untagged variants skip the same value again at every level above it.
     ends: BTreeMap<usize, usize>,
@@ -26,13 +26,6 @@ pub(crate) struct Mark {
     pub offset: usize,
     /// How many more levels of nesting may be entered.
     pub room: usize,
-}
-
-/// Why the text can't be read any further.
-#[derive(Clone)]
-pub(crate) struct Break {
-    pub offset: usize,
-    pub cause: Syntax,
 }
 
 /// Steps through the items of a list or the entries of an object.
@@ -52,23 +45,22 @@ impl Members {
         match cursor.peek() {
             b',' if !first => {
                 cursor.at.offset += 1;
-                cursor.peek() != self.close || cursor.fail(Syntax::TrailingComma)
+                cursor.peek() != self.close || cursor.fail()
             }
             byte if byte == self.close => {
                 cursor.at.offset += 1;
                 cursor.at.room += 1;
                 false
             }
-            _ if first => cursor.broken.is_none(),
-            _ if self.close == b']' => cursor.fail(Syntax::ExpectedListCommaOrEnd),
-            _ => cursor.fail(Syntax::ExpectedObjectCommaOrEnd),
+            _ if first => !cursor.broken,
+            _ => cursor.fail(),
         }
     }
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str, offset: usize, room: usize) -> Self {
-        Self { text, at: Mark { offset, room }, broken: None, ends: BTreeMap::new() }
+        Self { text, at: Mark { offset, room }, broken: false, ends: BTreeMap::new() }
     }
 
     #[inline]
@@ -97,7 +89,7 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn seek(&mut self, mark: Mark) {
-        if self.broken.is_none() {
+        if !self.broken {
             self.at = mark;
         }
     }
@@ -109,25 +101,15 @@ impl<'a> Cursor<'a> {
 
     pub fn finish(&mut self) {
         if self.start().offset < self.text.len() {
-            self.fail(Syntax::TrailingCharacters);
+            self.fail();
         }
     }
 
     /// Stops all reading. Returns false, for callers that answer "is there more?".
     #[cold]
-    pub fn fail(&mut self, cause: Syntax) -> bool {
-        self.broken.get_or_insert(Break { offset: self.at.offset, cause });
-        self.at.offset = self.text.len();
+    pub fn fail(&mut self) -> bool {
+        (self.broken, self.at.offset) = (true, self.text.len());
         false
-    }
-
-    #[cold]
-    fn fail_with(&mut self, error: JiterError) {
-        self.at.offset += error.index;
-        self.fail(match error.error_type {
-            JiterErrorType::JsonError(cause) => cause,
-            JiterErrorType::WrongType { .. } => Syntax::ExpectedSomeValue,
-        });
     }
 
     /// Enters the list or object whose bracket was just peeked.
@@ -135,7 +117,7 @@ impl<'a> Cursor<'a> {
     pub fn open(&mut self, close: u8) -> Members {
         match self.at.room.checked_sub(1) {
             Some(room) => self.at = Mark { offset: self.at.offset + 1, room },
-            None => _ = self.fail(Syntax::RecursionLimitExceeded),
+            None => _ = self.fail(),
         }
         Members { close, first: true }
     }
@@ -144,7 +126,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn word(&mut self, word: &str) -> bool {
         if !self.rest().starts_with(word.as_bytes()) {
-            return self.fail(Syntax::ExpectedSomeValue);
+            return self.fail();
         }
         self.at.offset += word.len();
         true
@@ -166,7 +148,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn key(&mut self) -> Option<Cow<'a, str>> {
         if self.peek() != b'"' {
-            self.fail(Syntax::KeyMustBeAString);
+            self.fail();
         }
         let key = self.string()?;
         self.colon().then_some(key)
@@ -175,7 +157,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn colon(&mut self) -> bool {
         if self.peek() != b':' {
-            return self.fail(Syntax::ExpectedColon);
+            return self.fail();
         }
         self.at.offset += 1;
         true
@@ -196,7 +178,7 @@ impl<'a> Cursor<'a> {
 
     fn decoded_string(&mut self) -> Option<Cow<'a, str>> {
         let mut jiter = Jiter::new(self.rest());
-        let len = jiter.known_str().map_err(|error| self.fail_with(error)).ok()?.len();
+        let len = jiter.known_str().map_err(|_| self.fail()).ok()?.len();
         let inside = self.at.offset + 1;
         self.at.offset += jiter.current_index();
         // Every escape is longer than what it stands for, so equal lengths mean that there was none.
@@ -237,7 +219,7 @@ impl<'a> Cursor<'a> {
     pub fn number(&mut self) -> Option<&'a str> {
         let start = self.start();
         let mut jiter = Jiter::new(self.rest());
-        jiter.next_number_bytes().map_err(|error| self.fail_with(error)).ok()?;
+        jiter.next_number_bytes().map_err(|_| self.fail()).ok()?;
         self.at.offset += jiter.current_index();
         Some(self.since(start))
     }

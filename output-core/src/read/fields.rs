@@ -82,7 +82,7 @@ impl Reader<'_> {
             if self.shared_at(start.offset).is_some() {
                 self.leave(unknown, std::iter::empty(), object.deny_unknown);
             }
-        } else if self.cursor.broken.is_none() {
+        } else if !self.cursor.broken {
             let unseen = fields.iter().enumerate().filter(|(index, _)| !seen.contains(*index));
             self.finish_object(start, unseen, unknown, object.deny_unknown, visit);
         }

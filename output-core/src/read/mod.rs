@@ -31,7 +31,8 @@ pub(crate) use guided::Leniency;
 pub(crate) use label::find_label;
 use notes::{Notes, Tally};
 pub use reply::Limits;
-pub(crate) use reply::read_reply;
+pub(crate) use reply::{read_json, read_reply};
+pub(crate) use scalar::listed;
 use shared::Shared;
 use stack::Stack;
 pub use steps::Start;
@@ -76,9 +77,9 @@ pub(crate) struct Checkpoint {
 }
 
 impl<'a> Reader<'a> {
-    fn new(text: &'a str, offset: usize, room: usize) -> Self {
+    fn new(text: &'a str, room: usize) -> Self {
         Self {
-            cursor: Cursor::new(text, offset, room),
+            cursor: Cursor::new(text, 0, room),
             notes: Notes::default(),
             absent: None,
             in_key: false,
@@ -96,16 +97,16 @@ impl<'a> Reader<'a> {
     pub(crate) fn passes(&mut self, read: impl FnOnce(&mut Self)) -> bool {
         let before = self.notes.issues.count;
         if self.stack.is_spent() {
-            return self.cursor.fail(jiter::JsonErrorType::RecursionLimitExceeded);
+            return self.cursor.fail();
         }
         read(self);
-        self.notes.issues.count == before && self.cursor.broken.is_none()
+        self.notes.issues.count == before && !self.cursor.broken
     }
 
     #[cold]
     fn note(&mut self, offset: usize, issue: Issue) {
         // What follows a syntax error only looks wrong.
-        if self.cursor.broken.is_none() {
+        if !self.cursor.broken {
             self.notes.issues.push(offset, issue.path, issue.message);
         }
     }
@@ -151,12 +152,12 @@ impl<'a> Reader<'a> {
             && self.quoted < 2
             && let Some(text) = self.cursor.string()
         {
-            let mut inner = Reader::new(&text, 0, start.room);
+            let mut inner = Reader::new(&text, start.room);
             (inner.quoted, inner.stack) = (self.quoted + 1, self.stack);
             if takes.meets(Kinds::starting(inner.cursor.peek())) {
                 read(&mut inner);
                 inner.cursor.finish();
-                if inner.cursor.broken.is_none() {
+                if !inner.cursor.broken {
                     self.repaired(start.offset, RepairKind::Stringified);
                     self.respelled(start.offset, || text.to_string());
                     inner.notes.locate(Cursor::new(&text, 0, start.room));

@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
                 let number = inner.number()?;
                 inner.finish();
                 self.respelled(start.offset, || number.to_owned());
-                inner.broken.is_none().then(|| number.to_owned().into())
+                (!inner.broken).then(|| number.to_owned().into())
             }
             _ => {
                 self.cursor.skip();

@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
         self.cursor.skip();
         let text = self.cursor.since(start);
         self.respelled(start.offset, || quote(text));
-        self.cursor.broken.is_none().then_some(text)
+        (!self.cursor.broken).then_some(text)
     }
 
     fn check_string(&mut self, start: Mark, text: &str, rules: &Rules) -> bool {
@@ -165,7 +165,7 @@ pub(super) fn quote(text: &str) -> String {
 }
 
 /// `"a"`, or `one of "a", "b"`.
-pub(super) fn listed<'n>(mut names: impl Iterator<Item = &'n str>) -> String {
+pub(crate) fn listed<'n>(mut names: impl Iterator<Item = &'n str>) -> String {
     let shown: Vec<_> =
         names.by_ref().take(NAMES_LISTED).map(|name| quote(&excerpt(name))).collect();
     match (shown.as_slice(), names.count()) {

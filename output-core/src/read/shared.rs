@@ -165,8 +165,7 @@ impl Reader<'_> {
         let taken = |shared: &Option<Shared>| {
             shared.as_ref().map(|shared| (shared.tags.len(), shared.left()))
         };
-        let untouched =
-            taken(&self.shared) == taken(&before.shared) && self.cursor.broken.is_none();
+        let untouched = taken(&self.shared) == taken(&before.shared) && !self.cursor.broken;
         if untouched {
             self.notes.truncate(before.tally);
             // The part is missing, so an unknown key may be a misspelling of its tag.

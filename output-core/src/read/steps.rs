@@ -90,7 +90,7 @@ impl Reader<'_> {
         let (start, before) = (self.start(), self.notes.tally());
         let is_missing = self.absent.take_if(|absent| *absent == Absent::Required).is_some();
         let value = if is_missing { None } else { read(self) };
-        if value.is_some() || self.cursor.broken.is_some() {
+        if value.is_some() || self.cursor.broken {
             return value;
         }
         self.notes.truncate(before);

@@ -116,8 +116,7 @@ impl Reader<'_> {
             let penalty = self.penalty(start, wrong_kind);
             let recased = self.notes.recased > start.tally.recased;
             // A tag settles it, unless it took a repair that an untagged variant may not need.
-            if (named && !recased) || penalty == Penalty::default() || self.cursor.broken.is_some()
-            {
+            if (named && !recased) || penalty == Penalty::default() || self.cursor.broken {
                 return (Choice::Candidate(index), true);
             }
             let lost = match penalty.failed {

@@ -26,7 +26,7 @@ impl Enum {
 
     /// The variant that the reader would take this tag for.
     pub(crate) fn variant_named(&self, tag: &str) -> Option<usize> {
-        Reader::new("", 0, 0).find_variant(self, 0, tag)
+        Reader::new("", 0).find_variant(self, 0, tag)
     }
 
     fn expected_tags(&self) -> String {

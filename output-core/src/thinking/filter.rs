@@ -63,8 +63,7 @@ impl ThinkingFilter {
                 (Some(Marker::Unfinished), _) => return,
                 (Some(Marker::Close(pair)), Some((open, start))) if pair == open => {
                     let end = self.at + pair.close.len();
-                    let may_be_mention = !pair.are_words()
-                        && continues_sentence(&self.text[start + pair.open.len()..]);
+                    let may_be_mention = continues_sentence(&self.text[start + pair.open.len()..]);
                     if may_be_mention && !is_whole && self.text[end..].chars().nth(1).is_none() {
                         return;
                     }
@@ -79,7 +78,7 @@ impl ThinkingFilter {
             }
         }
         if let Some((pair, start)) = self.block.filter(|_| is_whole)
-            && (pair.are_words() || continues_sentence(&self.text[start + pair.open.len()..]))
+            && continues_sentence(&self.text[start + pair.open.len()..])
         {
             self.keep(start, self.text.len());
         }
@@ -97,9 +96,7 @@ impl ThinkingFilter {
             Some(Marker::Open(pair)) if !self.mentioned.contains(&pair) => {
                 self.mentioned.push(pair)
             }
-            Some(Marker::Close(pair))
-                if counts && !pair.are_words() && !self.mentioned.contains(&pair) =>
-            {
+            Some(Marker::Close(pair)) if counts && !self.mentioned.contains(&pair) => {
                 self.retracted |= self.given > 0;
                 (self.has_begun, self.given) = (false, 0);
                 return self.end_block(self.at + pair.close.len());

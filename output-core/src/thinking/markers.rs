@@ -24,7 +24,6 @@ const KNOWN: &[Markers] = &[
     Markers { open: "<|begin_of_thought|>", close: "<|end_of_thought|>" },
     Markers { open: "<|channel>thought", close: "<channel|>" },
     Markers { open: "<|channel|>analysis<|message|>", close: "<|channel|>final<|message|>" },
-    Markers { open: "Here is my thought process:", close: "Here is my response:" },
 ];
 
 /// What the text at some place begins with.
@@ -36,17 +35,10 @@ pub(crate) enum Marker {
     Unfinished,
 }
 
-impl Markers {
-    /// Whether these are English words, which a model may also write for their plain meaning.
-    pub fn are_words(&self) -> bool {
-        self.open.contains(' ')
-    }
-}
-
 impl Marker {
     /// The marker that `text` begins with. `is_whole` says that no more text will come.
     pub fn starting(text: &str, is_whole: bool) -> Option<Self> {
-        if !text.starts_with(['<', '[', '◁', 'H']) {
+        if !text.starts_with(['<', '[', '◁']) {
             return None;
         }
         let both = |pair: &'static Markers| {

@@ -1,0 +1,43 @@
+//! Where each value is in a reply. This is a pass of its own, so reading pays nothing for it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::Answer;
+use super::tokenizer::{Token, TokenKind, Tokenizer, unescape};
+use crate::{Path, Segment};
+
+impl Answer {
+    /// The bytes of each value in the reply that this answer was found in.
+    pub fn spans(&self, reply: &str) -> HashMap<Path, Range<usize>> {
+        let mut spans = HashMap::from([(Path::default(), self.span.clone())]);
+        let mut tokens = Tokenizer::new(self.span.start, usize::MAX);
+        // `path` leads to the next value, through the open ones that begin at `starts`.
+        let (mut path, mut starts) = (Path::default(), Vec::new());
+        while let Ok(Some(Token { kind, json, source })) = tokens.next(reply, true) {
+            let start = match (kind, path.0.last_mut()) {
+                (TokenKind::Key, Some(last)) => {
+                    let key = unescape(&tokens.json[json.start + 1..json.end - 1]);
+                    *last = Segment::Key(key.unwrap_or_default().into());
+                    continue;
+                }
+                (TokenKind::Begin, _) => {
+                    starts.push(source);
+                    path.0.push(Segment::Index(0));
+                    continue;
+                }
+                (TokenKind::End, _) => path.0.pop().and(starts.pop()).unwrap_or(source),
+                (TokenKind::Scalar, _) => source,
+                _ => continue,
+            };
+            if path.is_root() {
+                break;
+            }
+            spans.insert(path.clone(), start..tokens.at);
+            if let Some(Segment::Index(index)) = path.0.last_mut() {
+                *index += 1;
+            }
+        }
+        spans
+    }
+}

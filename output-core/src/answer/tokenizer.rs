@@ -1,0 +1,296 @@
+//! Rewrites one value as strict JSON, a token at a time, as its text arrives.
+//!
+//! jsonc-parser scans the tokens. Strings are stepped through here, since a stream shows one before
+//! it ends, and since that crate refuses a raw line break.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use jsonc_parser::tokens::Token as Scanned;
+use jsonc_parser::{Scanner, ScannerOptions};
+
+use super::Fault;
+use crate::RepairKind;
+
+/// JSON5's further numbers and escapes stay errors.
+const OPTIONS: ScannerOptions = ScannerOptions {
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// An unfinished comment, word or number is scanned again with each piece of a stream. Past this
+/// many bytes the stream is followed no further, which keeps its time linear.
+const LONGEST_UNFINISHED: usize = 4096;
+
+pub(crate) struct Token {
+    pub kind: TokenKind,
+    /// Its bytes in the strict JSON.
+    pub json: Range<usize>,
+    /// Where it starts in the reply.
+    pub source: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TokenKind {
+    /// The bracket or quote that starts an object, a list or a string value.
+    Begin,
+    /// The one that ends it.
+    End,
+    /// A run of text or one escape, in a string value.
+    Text,
+    Key,
+    /// A number, `true`, `false` or `null`.
+    Scalar,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Expects {
+    #[default]
+    Value,
+    /// A key, an item or the closing bracket.
+    Member,
+    Colon,
+    /// A comma or the closing bracket.
+    Separator,
+}
+
+#[derive(Default)]
+pub(super) struct Tokenizer {
+    /// How much of the reply has been read.
+    pub at: usize,
+    pub json: String,
+    /// Each kind of slip that was put right, once.
+    pub slips: Vec<RepairKind>,
+    /// It has a string, a colon or brackets inside its brackets, so it is no phrase like `[see 1]`.
+    pub is_structured: bool,
+    /// The closing bracket of each open list and object.
+    closers: Vec<char>,
+    nesting: usize,
+    expects: Expects,
+    /// A comma was read, and is written once it is known not to be a trailing one.
+    has_comma: bool,
+    /// The quote of the open string, and its first token.
+    string: Option<(u8, Token)>,
+    is_stalled: bool,
+}
+
+impl Tokenizer {
+    pub fn new(at: usize, nesting: usize) -> Self {
+        Self { at, nesting, ..Self::default() }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.closers.is_empty() && self.expects == Expects::Separator
+    }
+
+    /// The next token, or `None` until more text comes. `is_whole` says that no more will.
+    pub fn next(&mut self, text: &str, is_whole: bool) -> Result<Option<Token>, Fault> {
+        loop {
+            let before = self.at;
+            let token = match self.string {
+                Some((quote, _)) => self.in_string(&text[before..], quote)?,
+                None => self.between_strings(&text[before..], is_whole)?,
+            };
+            if token.is_some() {
+                return Ok(token);
+            } else if self.at == before {
+                return if is_whole { Err(Fault::CutOff) } else { Ok(None) };
+            }
+        }
+    }
+
+    fn between_strings(&mut self, rest: &str, is_whole: bool) -> Result<Option<Token>, Fault> {
+        let blank = rest.len() - rest.trim_start_matches(super::layout::is_blank).len();
+        if blank > 0 || rest.is_empty() || self.is_stalled {
+            self.at += blank;
+            return Ok(None);
+        }
+        let (scanned, len) = match rest.as_bytes() {
+            [b'"' | b'\'', ..] => (Some(Scanned::String("".into())), 1),
+            // Python's comment.
+            [b'#', b' ', ..] => {
+                let len = rest.find('\n').unwrap_or(rest.len());
+                (Some(Scanned::CommentLine(&rest[1..len])), len)
+            }
+            _ => {
+                let mut scanner = Scanner::new(rest, &OPTIONS);
+                match scanner.scan() {
+                    Ok(scanned) => (scanned, scanner.token_end()),
+                    // The next character may yet put it right, as after `1.` or `/`.
+                    Err(error) if !is_whole => (None, error.range().end + 1),
+                    Err(error) => (None, error.range().end),
+                }
+            }
+        };
+        if len >= rest.len() && !rest.starts_with(['{', '}', '[', ']', ',', ':', '"', '\'']) {
+            self.is_stalled = len > LONGEST_UNFINISHED;
+            if !is_whole || !self.closers.is_empty() {
+                return Ok(None);
+            }
+        }
+        let token = self.accept(scanned.ok_or_else(|| self.unexpected())?, &rest[..len])?;
+        self.at += len;
+        Ok(token)
+    }
+
+    /// Checks that a token may come here, and writes it.
+    fn accept(&mut self, scanned: Scanned<'_>, written: &str) -> Result<Option<Token>, Fault> {
+        use {Expects::*, Scanned::*};
+        let closer = self.closers.last().copied();
+        let is_key = self.expects == Member && closer == Some('}');
+        Ok(match (scanned, self.expects) {
+            (CommentLine(comment) | CommentBlock(comment), _) => {
+                if comment.trim_start().starts_with("...") || comment.contains('…') {
+                    return Err(Fault::Malformed(
+                        self.at,
+                        "write out what this comment stands for",
+                    ));
+                }
+                self.slipped(RepairKind::Comment);
+                None
+            }
+            (Comma, Separator) => {
+                (self.expects, self.has_comma) = (Member, true);
+                None
+            }
+            (Scanned::Colon, Expects::Colon) => {
+                self.json.push(':');
+                (self.expects, self.is_structured) = (Value, true);
+                None
+            }
+            (_, Member | Separator) if closer.is_some_and(|closer| written.starts_with(closer)) => {
+                if std::mem::take(&mut self.has_comma) {
+                    self.slipped(RepairKind::TrailingComma);
+                }
+                self.closers.pop();
+                self.write(TokenKind::End, written, Separator)
+            }
+            (String(_), Member | Value) => {
+                if written == "'" {
+                    self.slipped(RepairKind::SingleQuotes);
+                }
+                self.is_structured |= closer.is_some();
+                let begin = self.write(TokenKind::Begin, "\"", self.expects);
+                let kind = if is_key { TokenKind::Key } else { TokenKind::Begin };
+                let json = self.json.len() - 1..self.json.len();
+                self.string = Some((written.as_bytes()[0], Token { kind, json, source: self.at }));
+                begin.filter(|_| !is_key)
+            }
+            (Word(_) | Number(_) | Boolean(_) | Null, _) if is_key => {
+                self.slipped(RepairKind::UnquotedKey);
+                self.write(TokenKind::Key, &format!("\"{written}\""), Expects::Colon)
+            }
+            (OpenBrace | OpenBracket, Member | Value) if !is_key => {
+                self.is_structured |= closer.is_some();
+                if self.closers.len() == self.nesting {
+                    return Err(Fault::TooDeep(self.nesting));
+                }
+                self.closers.push(if written == "{" { '}' } else { ']' });
+                self.write(TokenKind::Begin, written, Member)
+            }
+            (Word(word @ ("True" | "False" | "None")), Member | Value) => {
+                self.slipped(RepairKind::PythonWord);
+                let json = if word == "None" { "null".into() } else { word.to_lowercase() };
+                self.write(TokenKind::Scalar, &json, Separator)
+            }
+            (Number(_), _)
+                if jiter::Jiter::new(written.as_bytes()).next_number_bytes().is_err() =>
+            {
+                return Err(Fault::Malformed(self.at, "this number is too long"));
+            }
+            (Number(_) | Boolean(_) | Null, Member | Value) => {
+                self.write(TokenKind::Scalar, written, Separator)
+            }
+            _ => return Err(self.unexpected()),
+        })
+    }
+
+    fn in_string(&mut self, rest: &str, quote: u8) -> Result<Option<Token>, Fault> {
+        let is_plain = |byte: &u8| *byte >= b' ' && ![quote, b'"', b'\\'].contains(byte);
+        let (len, json): (_, Cow<'_, str>) = match rest.as_bytes() {
+            [] | [b'\\'] => return Ok(None),
+            [byte, ..] if *byte == quote => return Ok(self.end_string()),
+            [b'"', ..] => (1, "\\\"".into()),
+            [b'\\', b'\'', ..] if quote == b'\'' => (2, "'".into()),
+            [b'\\', escape @ ..] => {
+                let len = match escape {
+                    // The first half of a surrogate pair means nothing alone.
+                    [b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'b' | b'A' | b'B', ..] => 12,
+                    [b'u', ..] => 6,
+                    _ => 2,
+                };
+                match rest.get(..len).filter(|escape| unescape(escape).is_some()) {
+                    Some(escape) => (len, escape.into()),
+                    None if rest.len() < len && !rest.contains(quote as char) => return Ok(None),
+                    None => {
+                        let problem = "this is no JSON escape; double the backslash";
+                        return Err(Fault::Malformed(self.at, problem));
+                    }
+                }
+            }
+            // Spelled as `\n`, it could be taken for the start of a LaTeX command.
+            [byte @ (b'\n' | b'\r' | b'\t'), ..] => {
+                self.slipped(RepairKind::RawLineBreak);
+                (1, format!("\\u{byte:04x}").into())
+            }
+            [..b' ', ..] => return Err(Fault::Malformed(self.at, "escape this control character")),
+            bytes => {
+                let len = bytes.iter().take_while(|byte| is_plain(byte)).count();
+                (len, rest[..len].into())
+            }
+        };
+        let text = self.write(TokenKind::Text, &json, self.expects);
+        self.at += len;
+        Ok(text.filter(|_| matches!(self.string, Some((_, Token { kind: TokenKind::Begin, .. })))))
+    }
+
+    fn end_string(&mut self) -> Option<Token> {
+        let (_, first) = self.string.take()?;
+        let end = self.write(TokenKind::End, "\"", Expects::Separator);
+        self.at += 1;
+        if first.kind != TokenKind::Key {
+            return end;
+        }
+        self.expects = Expects::Colon;
+        Some(Token { json: first.json.start..self.json.len(), ..first })
+    }
+
+    fn write(&mut self, kind: TokenKind, json: &str, next: Expects) -> Option<Token> {
+        if std::mem::take(&mut self.has_comma) {
+            self.json.push(',');
+        }
+        let start = self.json.len();
+        self.json.push_str(json);
+        self.expects = next;
+        Some(Token { kind, json: start..self.json.len(), source: self.at })
+    }
+
+    fn slipped(&mut self, slip: RepairKind) {
+        if !self.slips.contains(&slip) {
+            self.slips.push(slip);
+        }
+    }
+
+    fn unexpected(&self) -> Fault {
+        let problem = match (self.expects, self.closers.last()) {
+            (Expects::Member, Some('}')) => "expected a key",
+            (Expects::Member | Expects::Value, _) => "expected a value; text needs double quotes",
+            (Expects::Colon, _) => "expected `:`",
+            (Expects::Separator, Some('}')) => "expected `,` or `}`",
+            (Expects::Separator, _) => "expected `,` or `]`",
+        };
+        Fault::Malformed(self.at, problem)
+    }
+}
+
+/// The text that the inside of a JSON string stands for.
+pub(crate) fn unescape(json: &str) -> Option<Cow<'_, str>> {
+    match json.contains('\\') {
+        true => serde_json::from_str::<String>(&format!("\"{json}\"")).ok().map(Cow::Owned),
+        false => Some(json.into()),
+    }
+}
