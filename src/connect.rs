@@ -22,7 +22,7 @@ const FORMS: &str = "`openai:NAME`, `anthropic:NAME`, `gemini:NAME`, `ollama:NAM
 /// | `anthropic:NAME` | On Anthropic's Messages API | `ANTHROPIC_API_KEY` |
 /// | `gemini:NAME` | On the Gemini API | `GOOGLE_API_KEY` or `GEMINI_API_KEY` |
 /// | `ollama:NAME` | On an Ollama server | `OLLAMA_API_KEY`, if it needs one |
-/// | `compatible:NAME@URL` | On a Chat Completions server | `OUTPUT_API_KEY`, if it needs one |
+/// | `compatible:NAME@URL` | On a Chat Completions server | A known vendor's own variable or `OUTPUT_API_KEY`, if it needs one |
 /// | `llama:PATH.gguf` | A GGUF file, run in this process | |
 /// | `llama:hf:OWNER/REPO/FILE.gguf` | The same, downloaded from Hugging Face | |
 ///

@@ -3,15 +3,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use output_core::Dialect;
+use output_runtime::provider::{Capabilities, ProviderError};
 
-use super::address::Address;
-use super::client::Client;
-use super::protocol::Protocol;
-use super::secrets::Secrets;
-use super::timeouts::Timeouts;
-use super::transport::Transport;
-use super::{Hosted, Retry, Shared, headers};
-use output_runtime::provider::ProviderError;
+use crate::protocol::Protocol;
+use crate::secrets::Secrets;
+use crate::transport::{Address, Client, Headers, Transport, variable};
+use crate::{Hosted, Retry, Shared};
 
 /// The options of a [`Hosted`] provider.
 #[derive(Clone)]
@@ -25,7 +22,9 @@ pub struct HostedBuilder {
     dialect: Option<Dialect>,
     #[cfg(feature = "compatible")]
     flavour: Option<super::Flavour>,
-    timeouts: Timeouts,
+    connect_timeout: Duration,
+    idle_timeout: Duration,
+    total_timeout: Duration,
     retry: Retry,
     client: Option<Result<Client, ProviderError>>,
 }
@@ -41,7 +40,9 @@ impl HostedBuilder {
             dialect: None,
             #[cfg(feature = "compatible")]
             flavour: None,
-            timeouts: Timeouts::default(),
+            connect_timeout: Duration::from_secs(10),
+            idle_timeout: Duration::from_mins(10),
+            total_timeout: Duration::from_hours(1),
             retry: Retry::default(),
             client: None,
         }
@@ -55,6 +56,8 @@ impl HostedBuilder {
     }
 
     /// The API key, in place of the one in the environment. An empty key sends none.
+    ///
+    /// Unlike a key from the environment, it is sent to another machine over plain HTTP too.
     pub fn key(mut self, key: impl Into<String>) -> Self {
         self.key = Some(key.into());
         self
@@ -82,20 +85,20 @@ impl HostedBuilder {
 
     /// How long opening a connection may take. The default is 10 seconds.
     pub fn connect_timeout(mut self, limit: Duration) -> Self {
-        self.timeouts.connect = limit;
+        self.connect_timeout = limit;
         self
     }
 
     /// How long the server may stay silent, before or during a reply. The default is 10 minutes,
     /// since a model sends nothing while it reads the prompt or waits in a queue.
     pub fn idle_timeout(mut self, limit: Duration) -> Self {
-        self.timeouts.idle = limit;
+        self.idle_timeout = limit;
         self
     }
 
     /// How long one reply may take from start to end, retries included. The default is an hour.
     pub fn total_timeout(mut self, limit: Duration) -> Self {
-        self.timeouts.total = limit;
+        self.total_timeout = limit;
         self
     }
 
@@ -108,10 +111,10 @@ impl HostedBuilder {
     /// Sends requests with a `reqwest` client, whose TLS, proxies and connect timeout then apply.
     ///
     /// It takes a builder so as to turn redirects off: a built client could follow one to another
-    /// host with the key. Awaited and blocking calls each get a client of their own.
-    #[cfg(feature = "reqwest")]
+    /// host with the key. The function is called twice, since runtimes can't share connections. If the
+    /// process has no default crypto provider for rustls yet, ring becomes that.
     pub fn client(mut self, client: impl Fn() -> reqwest::ClientBuilder) -> Self {
-        self.client = Some(Client::reqwest(client));
+        self.client = Some(Client::custom(client));
         self
     }
 
@@ -125,55 +128,48 @@ impl HostedBuilder {
         if self.model.trim().is_empty() {
             return Err(ProviderError::setup("the model's name is empty"));
         }
-        let address = Address::parse(&self.chosen_base_url()?)?;
-        let protocol = self.protocol;
-        #[cfg(feature = "compatible")]
-        let protocol = super::chat::flavoured(protocol, self.flavour, &address)?;
-        let vendor = protocol.vendor();
-        let is_elsewhere =
-            Address::parse(vendor.base_url).is_ok_and(|official| official.origin != address.origin);
-
-        let headers = headers::assemble(vendor, self.key, address.login.as_deref(), &self.headers)?;
-        if vendor.needs_key && !is_elsewhere && !headers::has_key(vendor, &headers) {
-            let variables = vendor.key_variables.join(" or ");
-            return Err(ProviderError::setup(format!("there is no API key: set {variables}")));
-        }
-
-        let mut capabilities = protocol.capabilities();
-        capabilities.dialect = self.dialect.unwrap_or(capabilities.dialect);
-        // Other servers that speak a vendor's protocol may hide the schema, or ignore it.
-        capabilities.shows_schema &= !is_elsewhere;
-
-        let endpoint = address.join(&protocol.endpoint(&self.model))?;
-        let transport = Transport {
-            client: self.client.unwrap_or_else(|| Client::new(&endpoint, self.timeouts.connect))?,
-            endpoint,
-            secrets: Secrets::new(&address, &headers),
-            origin: address.origin,
-            headers,
-            timeouts: self.timeouts,
+        let (protocol, vendor) = (self.protocol, self.protocol.vendor());
+        let base_url = match (self.base_url, vendor.base_url_variable) {
+            (Some(url), _) => url,
+            (None, Some(name)) if let Some(url) = variable(name)? => {
+                protocol.complete_base_url(url)
+            }
+            _ => vendor.base_url.unwrap_or_default().into(),
         };
+        let address = Address::parse(&base_url)?;
+        #[cfg(feature = "compatible")]
+        let protocol = crate::chat::flavoured(protocol, self.flavour, &address)?;
+        let vendor = protocol.vendor();
+        let own_server = vendor.base_url.map(Address::parse).transpose()?;
+        let is_cloud =
+            vendor.is_cloud && own_server.is_some_and(|own| own.origin == address.origin);
+
+        let headers = Headers::new(protocol, &address, self.key, &self.headers, variable)?;
+        if is_cloud && let Some(advice) = &headers.missing_key {
+            return Err(ProviderError::setup(format!("there is no API key: {advice}")));
+        }
+        let client = self.client.unwrap_or_else(|| Client::new(&address, self.connect_timeout))?;
+        let transport = Transport { client, address, headers, idle_timeout: self.idle_timeout };
         Ok(Hosted(Arc::new(Shared {
             name: format!("{}:{}", vendor.scheme, self.model),
+            server: transport.address.identity(),
+            endpoint: transport.address.join(&protocol.endpoint(&self.model))?,
             model: self.model,
             protocol,
-            capabilities,
+            capabilities: Capabilities {
+                dialect: self.dialect.unwrap_or(vendor.dialect),
+                shows_schema: is_cloud,
+                format_with_tools: vendor.format_with_tools,
+                ..Capabilities::default()
+            },
+            secrets: Secrets::new(&transport),
             transport,
+            total_timeout: self.total_timeout,
             retry: self.retry,
-            pause: Default::default(),
-            accepted: Default::default(),
+            gate: Default::default(),
+            accepted_form: Default::default(),
+            is_checked: false.into(),
         })))
-    }
-
-    fn chosen_base_url(&self) -> Result<String, ProviderError> {
-        let vendor = self.protocol.vendor();
-        Ok(match (&self.base_url, vendor.base_url_variable) {
-            (Some(url), _) => url.clone(),
-            (None, Some(name)) if let Some(url) = headers::variable(name)? => {
-                self.protocol.complete_base_url(url)
-            }
-            _ => vendor.base_url.into(),
-        })
     }
 }
 
@@ -181,7 +177,6 @@ impl fmt::Debug for HostedBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("HostedBuilder")
             .field("model", &self.model)
-            .field("timeouts", &self.timeouts)
             .field("retry", &self.retry)
             .finish_non_exhaustive()
     }

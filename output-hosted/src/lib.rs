@@ -24,49 +24,48 @@ mod ollama;
 #[cfg(feature = "openai")]
 mod responses;
 
-mod address;
-mod body;
 mod builder;
-mod client;
-mod failure;
-mod form;
-mod frames;
-mod headers;
-mod passthrough;
-mod past;
 mod protocol;
+mod rejection;
 mod reply;
 mod retry;
 mod secrets;
-mod timeouts;
 mod transport;
-mod wire;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 pub use builder::HostedBuilder;
 #[cfg(feature = "compatible")]
 pub use chat::Flavour;
+use output_runtime::provider::{Capabilities, Events, Fault, Provider, ProviderError, Request};
 pub use retry::Retry;
-
-use output_runtime::provider::{Capabilities, Events, Provider, Request};
+use tokio::time::Instant;
 
 /// A [`Provider`] that streams replies from a server.
 ///
-/// Clones share their connections, and wait together after a rate limit.
+/// Clones share their connections, and keep to the server's rate limit together.
 #[derive(Clone)]
 pub struct Hosted(Arc<Shared>);
 
 struct Shared {
     name: String,
+    server: String,
     model: String,
     protocol: &'static dyn protocol::Protocol,
     capabilities: Capabilities,
+    endpoint: reqwest::Url,
     transport: transport::Transport,
+    secrets: secrets::Secrets,
+    total_timeout: Duration,
     retry: Retry,
-    pause: retry::Pause,
-    accepted: form::Accepted,
+    gate: retry::Gate,
+    /// The form of request that the model has been found to take.
+    accepted_form: Mutex<protocol::Form>,
+    /// The server has passed its protocol's `check_server`.
+    is_checked: AtomicBool,
 }
 
 impl Hosted {
@@ -75,7 +74,7 @@ impl Hosted {
     /// Reads `OPENAI_API_KEY`, `OPENAI_BASE_URL`, `OPENAI_ORG_ID` and `OPENAI_PROJECT_ID`.
     #[cfg(feature = "openai")]
     pub fn openai(name: impl Into<String>) -> HostedBuilder {
-        HostedBuilder::new(&responses::Responses { marks_prefix: true }, name.into())
+        HostedBuilder::new(&responses::Responses, name.into())
     }
 
     /// The model `name` on Anthropic's Messages API.
@@ -105,8 +104,9 @@ impl Hosted {
     /// The model `name` on a server that speaks OpenAI-style Chat Completions under the base `url`,
     /// such as `http://localhost:8080/v1`. The URL's host picks the [`Flavour`].
     ///
-    /// The key, if the server needs one, is [`HostedBuilder::key`] or else `OUTPUT_API_KEY`. No
-    /// vendor's own variable is read, since `url` may be anyone's.
+    /// The key, if the server needs one, is [`HostedBuilder::key`], or else a known vendor's own
+    /// variable such as `GROQ_API_KEY`, or else `OUTPUT_API_KEY`. Each variable goes only to the first
+    /// server that it is used for in this process.
     #[cfg(feature = "compatible")]
     pub fn compatible(name: impl Into<String>, url: impl Into<String>) -> HostedBuilder {
         HostedBuilder::new(Flavour::SelfHosted.protocol(), name.into()).base_url(url)
@@ -116,6 +116,10 @@ impl Hosted {
 impl Provider for Hosted {
     fn name(&self) -> &str {
         &self.0.name
+    }
+
+    fn server(&self) -> Option<&str> {
+        Some(&self.0.server)
     }
 
     fn capabilities(&self) -> Capabilities {
@@ -131,7 +135,17 @@ impl fmt::Debug for Hosted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Hosted")
             .field("name", &self.0.name)
-            .field("server", &self.0.transport.origin)
+            .field("server", &self.0.transport.address.origin)
             .finish_non_exhaustive()
     }
+}
+
+fn transient(message: impl Into<String>) -> ProviderError {
+    ProviderError::new(Fault::Transient, message)
+}
+
+/// Addition that can't overflow, even with `Duration::MAX` for "no limit".
+fn later(start: Instant, by: Duration) -> Instant {
+    const TEN_YEARS: Duration = Duration::from_hours(10 * 365 * 24);
+    start + by.min(TEN_YEARS)
 }

@@ -1,31 +1,28 @@
 //! One reply from start to end, over as many tries as it takes.
 
-use std::collections::VecDeque;
 use std::mem;
-use std::time::Duration;
+use std::sync::PoisonError;
+use std::sync::atomic::Ordering::Relaxed;
 
 use futures_util::{StreamExt, stream};
-use http::HeaderValue;
+use output_runtime::provider::{Cutoff, Event, Events, Finish, ProviderError, Request, Stop};
+use reqwest::StatusCode;
+use reqwest::header::CONTENT_TYPE;
 
-use super::Shared;
-use super::failure::{self, Rejection, transient};
-use super::frames::Frames;
-use super::protocol::Decoder;
-use super::retry::Budget;
-use output_runtime::provider::{Event, Events, Finish, ProviderError, Request, Stop, Usage};
-
-/// How long to wait for the body to end after its final event. Only a connection that was read
-/// to the end is reused.
-const LINGER: Duration = Duration::from_millis(100);
+use crate::protocol::{Decoded, Decoder};
+use crate::rejection::{Rejection, request_id, retry_after};
+use crate::retry::Tries;
+use crate::transport::{Body, Frame, Frames};
+use crate::{Shared, transient};
 
 /// The reply's events, ending with [`Event::Finish`] or an error. Dropping them hangs up.
-pub(super) fn events<'a>(hosted: &'a Shared, request: Request<'a>) -> Events<'a> {
+pub(crate) fn events<'a>(hosted: &'a Shared, request: Request<'a>) -> Events<'a> {
     let reply = Box::new(Reply {
         hosted,
         request,
-        budget: Budget::new(&hosted.retry, &hosted.pause, hosted.transport.timeouts.total),
-        open: None,
-        ready: VecDeque::new(),
+        tries: Tries::new(&hosted.retry, &hosted.gate, hosted.total_timeout),
+        stream: None,
+        decoded: Decoded::new(request.settings.max_tokens),
         shown: false,
     });
     let step = |reply: Option<Box<Reply<'a>>>| async {
@@ -40,48 +37,36 @@ pub(super) fn events<'a>(hosted: &'a Shared, request: Request<'a>) -> Events<'a>
 struct Reply<'a> {
     hosted: &'a Shared,
     request: Request<'a>,
-    budget: Budget<'a>,
-    open: Option<Open>,
-    ready: VecDeque<Event>,
+    tries: Tries<'a>,
+    /// The response that is being read.
+    stream: Option<(Frames, Box<dyn Decoder>)>,
+    decoded: Decoded,
     /// The caller has had events from this try.
     shown: bool,
 }
 
-/// A response that is being read.
-struct Open {
-    frames: Frames,
-    decoder: Box<dyn Decoder>,
-    request_id: Option<HeaderValue>,
-}
-
 impl Reply<'_> {
     async fn next(&mut self) -> Result<Event, ProviderError> {
-        let secrets = &self.hosted.transport.secrets;
         loop {
-            if let Some(mut event) = self.ready.pop_front() {
+            if let Some(mut event) = self.decoded.events.pop_front() {
                 if let Event::Finish(Finish { stop, .. }) = &mut event
-                    && let Stop::CutOff(output_runtime::provider::Cutoff::Other(why))
+                    && let Stop::CutOff(Cutoff::Other(why))
                     | Stop::Refused(why)
                     | Stop::Malformed(why) = stop
                 {
-                    secrets.clean(why);
+                    self.hosted.secrets.clean(why, self.request.settings);
                 }
                 self.shown = true;
                 return Ok(event);
             }
             // The rare steps are boxed, so that the future made for each event stays small.
-            let outcome = match &mut self.open {
-                Some(open) => open.read(&mut self.ready).await,
-                None => {
-                    Box::pin(self.budget.admit()).await?;
-                    Box::pin(self.start()).await
-                }
-            };
-            if let Err(mut error) = outcome {
-                let id = self.open.take().and_then(|open| failure::text(&open.request_id?));
-                error.request_id = id.or(error.request_id);
-                self.ready.clear();
-                Box::pin(self.budget.recover(secrets.redact(error))).await?;
+            if self.stream.is_none() {
+                Box::pin(self.tries.wait_for_turn()).await?;
+            }
+            if let Err(rejection) = self.advance().await
+                && let Some(error) = self.settle(rejection)
+            {
+                Box::pin(self.tries.recover(error)).await?;
                 if mem::take(&mut self.shown) {
                     return Ok(Event::Restart);
                 }
@@ -89,56 +74,121 @@ impl Reply<'_> {
         }
     }
 
-    async fn start(&mut self) -> Result<(), ProviderError> {
-        let Shared { protocol, ref model, ref transport, ref accepted, .. } = *self.hosted;
-        let mut form = accepted.get();
-        let stop = loop {
-            let body = form.encode(protocol, model, &self.request)?;
-            match transport.post(protocol, body, self.budget.deadline).await {
-                Ok(response) => {
-                    accepted.remember(form);
-                    self.open = Some(Open {
-                        request_id: failure::request_id(response.headers()).cloned(),
-                        frames: Frames::new(response.into_body(), protocol),
-                        decoder: protocol.decoder(self.request.settings),
-                    });
-                    return Ok(());
-                }
-                Err(Rejection::Failed(error)) => {
-                    form = form.after(&error, protocol, &self.request).ok_or(error)?;
-                }
-                Err(Rejection::Refused(reason)) => break Stop::Refused(reason),
-                Err(Rejection::Malformed { text, reason }) => {
-                    self.ready.extend((!text.is_empty()).then_some(Event::Text(text)));
-                    break Stop::Malformed(reason);
+    /// Sends the request, or decodes one more frame of its response.
+    async fn advance(&mut self) -> Result<(), Rejection> {
+        let Some((frames, decoder)) = &mut self.stream else { return Box::pin(self.send()).await };
+        match frames.next().await? {
+            Some(Frame { data, is_error: true }) => return Err(Rejection::in_stream(data)),
+            Some(Frame { data, .. }) => decoder.decode(data, &mut self.decoded)?,
+            None => {
+                decoder.end(&mut self.decoded)?;
+                if !self.decoded.is_finished() {
+                    return Err(transient("the stream ended before its final event").into());
                 }
             }
-        };
-        self.ready.push_back(Event::Finish(Finish::new(stop, Usage::default())));
+        }
+        if self.decoded.is_finished() {
+            Box::pin(frames.drain()).await;
+            self.check_server(self.decoded.usage.total()).await?;
+        }
         Ok(())
     }
-}
 
-impl Open {
-    /// Decodes one more frame.
-    async fn read(&mut self, ready: &mut VecDeque<Event>) -> Result<(), ProviderError> {
-        let is_finished = |ready: &VecDeque<_>| matches!(ready.back(), Some(Event::Finish(_)));
-        let Some(data) = self.frames.next().await? else {
-            self.decoder.end(ready)?;
-            return match is_finished(ready) {
-                true => Ok(()),
-                false => Err(transient("the stream ended before its final event")),
-            };
-        };
-        let data = data.trim_ascii();
-        if !data.is_empty() {
-            self.decoder.decode(data, ready)?;
+    async fn send(&mut self) -> Result<(), Rejection> {
+        let Shared { protocol, ref model, ref transport, ref endpoint, .. } = *self.hosted;
+        let accepted = || self.hosted.accepted_form.lock().unwrap_or_else(PoisonError::into_inner);
+        let (vendor, mut form) = (protocol.vendor(), *accepted());
+        loop {
+            let json = form.encode(protocol, model, &self.request)?;
+            // No token is shorter than a byte.
+            self.check_server(json.len() as u64).await?;
+            let body = transport.send(endpoint, Some(json.into()), self.tries.deadline).await?;
+            let content_type = body.response.headers().get(CONTENT_TYPE);
+            let media_type = content_type.and_then(|value| value.to_str().ok()?.split(';').next());
+            let is_sent = |name: &&str| name.eq_ignore_ascii_case(media_type.unwrap_or("").trim());
+            if body.response.status().is_success()
+                && vendor.framing.media_types().iter().any(is_sent)
+            {
+                accepted().include(form);
+                self.hosted.gate.note_accepted();
+                self.stream = Some((Frames::new(body, vendor.framing), protocol.decoder()));
+                return Ok(());
+            }
+            match self.rejection(body).await {
+                Rejection::Failed(error) => {
+                    form = form.after(&error, vendor, self.request.settings).ok_or(error)?;
+                }
+                outcome => return Err(outcome),
+            }
         }
-        if is_finished(ready) {
-            // The reply is whole, whatever follows.
-            let drain = async { while let Ok(Some(_)) = self.frames.next().await {} };
-            let _ = Box::pin(tokio::time::timeout(LINGER, drain)).await;
+    }
+
+    async fn check_server(&mut self, tokens: u64) -> Result<(), ProviderError> {
+        let Shared { protocol, transport, is_checked, .. } = self.hosted;
+        if !is_checked.load(Relaxed)
+            && let Some(check) =
+                protocol.check_server(transport, &self.request, tokens, self.tries.deadline)
+        {
+            check.await?;
+            is_checked.store(true, Relaxed);
         }
         Ok(())
+    }
+
+    /// Reads a response that is not a stream, and adds what to check where the setup may be at fault.
+    async fn rejection(&mut self, mut body: Body) -> Rejection {
+        let Shared { protocol, transport, .. } = self.hosted;
+        let (status, text) = (body.response.status(), body.read_short().await);
+        let rejection = match status.is_success() {
+            true => Rejection::despite_success(&text),
+            false => Rejection::read(Some(status.as_u16()), &text),
+        };
+        let Rejection::Failed(mut error) = rejection else { return rejection };
+        let said = match &*error.message {
+            "" => status.canonical_reason().unwrap_or("no reason given"),
+            message => message,
+        };
+        error.message = match (status, &transport.headers.missing_key) {
+            (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Some(advice)) => {
+                format!("no key was sent, {advice}: {said}")
+            }
+            (StatusCode::NOT_FOUND, _) => format!(
+                "{said} (check the model's name, and that `{}` follows the base URL at {})",
+                protocol.endpoint("MODEL"),
+                transport.address.origin
+            ),
+            _ if status.is_redirection() => {
+                "the server redirects, and redirects are not followed: use its final URL".into()
+            }
+            _ => said.into(),
+        };
+        let headers = body.response.headers();
+        error.status = Some(status.as_u16());
+        error.request_id = request_id(headers).or(error.request_id);
+        error.retry_after = retry_after(headers).or(error.retry_after);
+        Rejection::Failed(error)
+    }
+
+    /// Ends this try. A failure is returned without its secrets, and anything else finishes the reply.
+    fn settle(&mut self, rejection: Rejection) -> Option<ProviderError> {
+        let stream = self.stream.take();
+        let stop = match self.hosted.protocol.reinterpret(rejection) {
+            Rejection::Refused(reason) => Stop::Refused(reason),
+            Rejection::Malformed { text, reason } => {
+                self.decoded.text((!self.decoded.has_text).then_some(text));
+                Stop::Malformed(reason)
+            }
+            Rejection::Failed(mut error) => {
+                let id = stream.and_then(|(frames, _)| request_id(frames.body.response.headers()));
+                error.request_id = id.or(error.request_id);
+                for text in error.request_id.iter_mut().chain([&mut error.message]) {
+                    self.hosted.secrets.clean(text, self.request.settings);
+                }
+                self.decoded = Decoded::new(self.request.settings.max_tokens);
+                return Some(error);
+            }
+        };
+        self.decoded.finish_with(stop);
+        None
     }
 }

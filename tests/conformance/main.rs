@@ -1,12 +1,5 @@
 //! One suite for every wire protocol, against loopback servers that refuse what the vendor refuses.
 //! The vendors' own SDK types judge every request and every reply.
-#![cfg(all(
-    feature = "anthropic",
-    feature = "compatible",
-    feature = "gemini",
-    feature = "ollama",
-    feature = "openai"
-))]
 
 /// Runs each case, an `async fn(Vendor)`, as one test for each protocol.
 macro_rules! for_every_vendor {

@@ -5,7 +5,7 @@ use typed_output::Usage;
 
 /// What every reply costs. Each vendor reports it in its own way.
 pub const USAGE: Usage =
-    Usage { input: 100, cached: 60, cache_writes: 0, output: 30, thinking: 10 };
+    Usage { input: 100, cached: 60, cache_writes: 5, output: 30, thinking: 10 };
 
 /// The text of all thinking. It looks like an answer, to catch a client that reads it as one.
 pub const THOUGHT: &str = r#"Pondering {"name":"Atlantis","stars":1}"#;
@@ -46,6 +46,10 @@ pub enum Delivery {
     Disconnect,
     Unfinished,
     Stall,
+    /// An error, and then a clean ending.
+    ErrorThenStop,
+    /// The turn's own stop reason, and then a clean ending.
+    ThenStop,
 }
 
 #[derive(Clone)]

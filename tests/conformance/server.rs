@@ -112,6 +112,10 @@ async fn accept(listener: TcpListener, state: Arc<Mutex<State>>) {
 
 impl State {
     fn respond(&mut self, request: Request) -> Response {
+        if self.vendor.name() == "ollama" && request.line.starts_with("GET /api/version ") {
+            let body = r#"{"version":"0.12.6"}"#.into();
+            return Response { status: 200, headers: Vec::new(), body, delivery: Delivery::Whole };
+        }
         let mut response = match self.step(&request) {
             Step::Reply(turn, delivery) => self.reply(&turn, delivery, &request.body),
             Step::Fail(failure) => self.fail(&failure),
@@ -155,6 +159,15 @@ impl State {
                 let error = vendor.midstream_error("The engine fell over.");
                 last = vendor.frame(&error);
                 self.note_error(error);
+            }
+            Delivery::ErrorThenStop | Delivery::ThenStop => {
+                let first = match delivery {
+                    Delivery::ThenStop => ending[0].clone(),
+                    _ => vendor.midstream_error("The engine fell over."),
+                };
+                let (_, clean) = vendor.render(&turn.clone().ending(End::Done), request, 0);
+                last = [first].iter().chain(&clean).map(|event| vendor.frame(event)).collect();
+                last += vendor.trailer();
             }
             Delivery::Disconnect | Delivery::Unfinished | Delivery::Stall => {}
         }

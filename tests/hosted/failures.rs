@@ -1,5 +1,6 @@
 //! Servers that refuse, break or stall.
 
+use std::error::Error;
 use std::time::Duration;
 
 use serde_json::json;
@@ -112,9 +113,33 @@ async fn a_refused_connection_names_the_server_and_not_the_login() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let address = socket.local_addr().unwrap();
-    let provider = Hosted::compatible("tiny", format!("http://me:hunter2@{address}"));
+    let provider = Hosted::compatible("tiny", format!("http://me:hunter2@{address}?key=hunter2"));
     let error = failure(provider.retry(crate::tries(2))).await;
 
     assert_eq!(error.fault, Fault::Transient);
     assert!(error.message.starts_with(&format!("no reply from http://{address}: ")), "{error}");
+    let causes = Vec::from_iter(std::iter::successors(error.source(), |&cause| cause.source()));
+    assert!(causes.iter().any(|cause| cause.is::<std::io::Error>()), "{error:?}");
+    assert!(!format!("{error:?}").contains("hunter2"), "{error:?}");
+}
+
+#[tokio::test]
+async fn an_error_in_any_form_outweighs_a_later_stop() {
+    let in_choice = event(json!({"choices": [{"delta": {}, "error": {"message": "Broken."}}]}));
+    let on_every_protocol = [
+        "event: error\ndata: Broken.\n\n",
+        "data: {\"reason\": \"Broken.\"}\nevent:error\n\n",
+        "error: {\"message\": \"Broken.\"}\n\n",
+        "{\"error\": \"Broken.\"}\n\n",
+    ];
+    let on_chat = [event(json!({"object": "error", "message": "Broken."})), in_choice];
+    for error in on_every_protocol.into_iter().chain(on_chat.iter().map(String::as_str)) {
+        let stream = Response::stream([error, &text(PARIS), &finish("stop"), DONE].concat());
+        let server = Server::start([stream.byte_by_byte()]).await;
+        let protocols = if on_every_protocol.contains(&error) { 4 } else { 1 };
+        for provider in server.providers().into_iter().take(protocols) {
+            let failure = failure(provider).await;
+            assert!(failure.message.contains("Broken."), "{error}: {failure}");
+        }
+    }
 }

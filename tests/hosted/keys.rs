@@ -4,7 +4,7 @@ use std::env;
 
 use serde_json::json;
 use typed_output::hosted::{Hosted, HostedBuilder};
-use typed_output::provider::Fault;
+use typed_output::provider::{Fault, Provider};
 
 use crate::server::{Response, Server, event};
 use crate::{City, PARIS, failure, model};
@@ -52,7 +52,6 @@ async fn a_redirect_is_not_followed() {
     assert!(elsewhere.received().is_empty());
 }
 
-#[cfg(feature = "reqwest")]
 #[tokio::test]
 async fn a_reqwest_client_is_used_and_follows_no_redirect() {
     let elsewhere = Server::start([Response::says(PARIS)]).await;
@@ -116,5 +115,66 @@ async fn connect_reads_only_its_own_variable_and_uses_no_proxy_on_loopback() {
         let request = &server.received()[0];
         assert_eq!(request.body["model"], "@cf/tiny");
         assert_eq!(request.headers.get("authorization").map(String::as_str), sent);
+    }
+}
+
+/// A test can't safely change its own environment, so this one runs itself as a child.
+#[tokio::test]
+async fn the_variable_goes_to_the_first_server_alone() {
+    if env::var("OUTPUT_API_KEY").as_deref() != Ok("sk-child") {
+        let mut child = std::process::Command::new(env::current_exe().unwrap());
+        child.args(["--exact", std::thread::current().name().unwrap()]);
+        let output = child.env("OUTPUT_API_KEY", "sk-child").output().unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        return assert!(printed.contains("ok. 1 passed"), "{printed}");
+    }
+    let who = || Server::start([Response::json(401, json!({"error": "Who are you?"}))]);
+    let (first, second) = (who().await, who().await);
+    for (server, sent) in [(&first, true), (&second, false), (&first, true)] {
+        let error = failure(Hosted::compatible("tiny", server.url())).await;
+        assert_eq!(server.received().pop().unwrap().headers.contains_key("authorization"), sent);
+        assert_eq!(error.message.contains("OUTPUT_API_KEY goes to one server"), !sent, "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_key_is_hidden_however_the_server_escapes_it() {
+    const KEY: &str = "sk/hunter+2=";
+    let echoes = [
+        r"sk\/hunter\u002B2=",
+        r"sk\\\/hunter\\u002b2\u003D",
+        r"\u0073k/hunter 2=",
+        "sk%2Fhunter%2b2%3D",
+        "sk%252Fhunter%252B2%253D",
+        "sk&#x2F;hunter&#43;2&equals;",
+    ];
+    let body = format!(r#"{{"detail":"{}"}}"#, echoes.join(","));
+    let server = Server::start([Response::new(401, "application/json", body)]).await;
+    for provider in server.providers() {
+        let in_query = format!("{}?api_key=sk%2Fhunter%2B2%3D", server.url());
+        for agent in [
+            model(provider.clone().key(KEY)).agent(),
+            model(provider.clone().header("x-gateway", KEY)).agent(),
+            model(provider.clone().base_url(in_query)).agent(),
+            model(provider).agent().extra(json!({"upstream": {"api_key": KEY}})),
+        ] {
+            let error = agent.prose().ask("Hi.").await.unwrap_err().to_string();
+            assert!(error.contains(r#"{"detail":"***,***,***,***,***,***"}"#), "{error}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_servers_identity_tells_it_apart_and_holds_no_secret() {
+    let (one, other) = (Server::start([]).await, Server::start([]).await);
+    let identity = |url: String| {
+        Hosted::compatible("tiny", url).key("").build().unwrap().server().unwrap().to_owned()
+    };
+    let plain = identity(one.url());
+    assert_eq!(plain, format!("http://{}#5ed01aceb5f72824", one.address));
+    assert_eq!(plain, identity(format!("http://me:hunter2@{}/v1/?api_key=hunter2", one.address)));
+    for url in [other.url(), one.url() + "/hunter2", one.url() + "?deployment=hunter2"] {
+        let different = identity(url);
+        assert!(different != plain && !different.contains("hunter2"), "{different}");
     }
 }

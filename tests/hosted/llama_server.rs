@@ -1,5 +1,4 @@
 //! A real `llama-server` with the 135M model, decoding greedily.
-#![cfg(all(feature = "anthropic", feature = "openai"))]
 
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};

@@ -1,13 +1,14 @@
 //! Hosted providers, against scripted loopback servers and a real `llama-server`.
-#![cfg(feature = "compatible")]
 
+mod connections;
 mod failures;
 mod flavours;
 mod keys;
 mod llama_server;
+mod ollama;
+mod rate_limits;
 mod replies;
 mod requests;
-#[cfg(feature = "openai")]
 mod responses;
 mod retries;
 mod server;

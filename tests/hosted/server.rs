@@ -92,7 +92,7 @@ pub struct Received {
 }
 
 struct Shared {
-    script: Mutex<VecDeque<Response>>,
+    respond: Mutex<Box<dyn FnMut(&Received) -> Response + Send>>,
     received: Mutex<Vec<Received>>,
     stalled: Notify,
     hung_up: Notify,
@@ -108,10 +108,19 @@ pub struct Server {
 impl Server {
     /// Answers requests with `script` in order, and then with its last response.
     pub async fn start(script: impl IntoIterator<Item = Response>) -> Self {
+        let mut script = VecDeque::from_iter(script);
+        let next = move |_: &Received| match script.len() {
+            1 => script[0].clone(),
+            _ => script.pop_front().unwrap(),
+        };
+        Self::answering(next).await
+    }
+
+    pub async fn answering(respond: impl FnMut(&Received) -> Response + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let shared = Arc::new(Shared {
-            script: Mutex::new(script.into_iter().collect()),
+            respond: Mutex::new(Box::new(respond)),
             received: Mutex::default(),
             stalled: Notify::new(),
             hung_up: Notify::new(),
@@ -127,6 +136,19 @@ impl Server {
     /// A provider for this server that takes no key from the environment and does not retry.
     pub fn provider(&self) -> HostedBuilder {
         Hosted::compatible("tiny", self.url()).key("").retry(crate::tries(1))
+    }
+
+    /// Such a provider for each protocol. Ollama's is the last.
+    pub fn providers(&self) -> [HostedBuilder; 5] {
+        let vendors = [
+            Hosted::openai("tiny"),
+            Hosted::anthropic("tiny"),
+            Hosted::gemini("tiny"),
+            Hosted::ollama("tiny"),
+        ];
+        let [openai, anthropic, gemini, ollama] =
+            vendors.map(|vendor| vendor.base_url(self.url()).key("").retry(crate::tries(1)));
+        [self.provider(), openai, anthropic, gemini, ollama]
     }
 
     pub fn received(&self) -> Vec<Received> {
@@ -162,11 +184,9 @@ async fn serve(socket: TcpStream, connection: usize, shared: Arc<Shared>) -> io:
     let mut socket = BufReader::new(socket);
     loop {
         let request = read_request(&mut socket, connection).await?;
+        let Response { status, headers, body, chunk_size, then } =
+            shared.respond.lock().unwrap()(&request);
         shared.received.lock().unwrap().push(request);
-        let Response { status, headers, body, chunk_size, then } = {
-            let mut script = shared.script.lock().unwrap();
-            if script.len() > 1 { script.pop_front().unwrap() } else { script[0].clone() }
-        };
 
         let head = format!("HTTP/1.1 {status} \r\ntransfer-encoding: chunked\r\n{headers}\r\n");
         socket.write_all(head.as_bytes()).await?;
@@ -206,7 +226,13 @@ async fn read_request(
     while let Some((name, value)) = lines.next_line().await?.unwrap_or_default().split_once(": ") {
         headers.insert(name.to_lowercase(), value.to_owned());
     }
-    let mut body = vec![0; headers["content-length"].parse().unwrap()];
+    let mut body =
+        vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
     socket.read_exact(&mut body).await?;
-    Ok(Received { connection, line, headers, body: serde_json::from_slice(&body)? })
+    Ok(Received {
+        connection,
+        line,
+        headers,
+        body: serde_json::from_slice(&body).unwrap_or_default(),
+    })
 }

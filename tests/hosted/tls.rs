@@ -7,25 +7,49 @@ use std::time::Duration;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
-use tokio_rustls::rustls::crypto::ring;
+use tokio_rustls::rustls::crypto::{CryptoProvider, ring};
 use typed_output::hosted::Hosted;
 use typed_output::provider::Fault;
 
-use crate::server::{Response, Server};
+use crate::server::{DONE, Response, Server, finish, text};
 use crate::{City, PARIS, failure, model, tries};
 
-/// Puts TLS in front of `server`. Gives the base URL and the certificate.
-async fn secure(server: &Server) -> (String, String) {
+/// A listener that speaks `protocol` over TLS, with its base URL and its certificate.
+async fn listen(protocol: &str) -> (TcpListener, TlsAcceptor, String, String) {
     let identity = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
     #[allow(deprecated, reason = "the library uses ring too")]
-    let config = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
+    let mut config = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()
-        .with_single_cert(vec![identity.cert.der().clone()], identity.signing_key.into());
-    let acceptor = TlsAcceptor::from(Arc::new(config.unwrap()));
+        .with_single_cert(vec![identity.cert.der().clone()], identity.signing_key.into())
+        .unwrap();
+    config.alpn_protocols = vec![protocol.into()];
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("https://{}/v1", listener.local_addr().unwrap());
+    (listener, Arc::new(config).into(), url, identity.cert.pem())
+}
+
+/// A server that speaks only HTTP/2. Gives the base URL and the certificate.
+async fn http2() -> (String, String) {
+    let (listener, acceptor, url, certificate) = listen("h2").await;
+    tokio::spawn(async move {
+        let socket = acceptor.accept(listener.accept().await.unwrap().0).await.unwrap();
+        let mut connection = h2::server::handshake(socket).await.unwrap();
+        let mut requests = Vec::new();
+        while let Some(Ok((request, mut respond))) = connection.accept().await {
+            requests.push(request);
+            let head = http::Response::builder().header("content-type", "text/event-stream");
+            let mut body = respond.send_response(head.body(()).unwrap(), false).unwrap();
+            body.send_data((text(PARIS) + &finish("stop") + DONE).into(), true).unwrap();
+        }
+    });
+    (url, certificate)
+}
+
+/// Puts TLS in front of `server`. Gives the base URL and the certificate.
+async fn secure(server: &Server) -> (String, String) {
+    let (listener, acceptor, url, certificate) = listen("http/1.1").await;
     let address = server.address.clone();
     tokio::spawn(async move {
         while let Ok((socket, _)) = listener.accept().await {
@@ -35,7 +59,7 @@ async fn secure(server: &Server) -> (String, String) {
             }
         }
     });
-    (url, identity.cert.pem())
+    (url, certificate)
 }
 
 /// A test can't safely change its own environment, so this one runs itself as a child.
@@ -44,8 +68,11 @@ async fn only_a_trusted_server_gets_the_request() {
     const CHILD_URLS: &str = "HOSTED_TEST_URLS";
     if let Ok(urls) = env::var(CHILD_URLS) {
         let at = |url| Hosted::compatible("tiny", url).key("sk-test");
-        let (trusted, stranger) = urls.split_once(' ').unwrap();
-        model(at(trusted)).agent().answer::<City>().ask("A city?").await.unwrap();
+        let [trusted, http2, stranger] = urls.split(' ').collect::<Vec<_>>()[..] else { panic!() };
+        for url in [trusted, http2] {
+            model(at(url)).agent().answer::<City>().ask("A city?").await.unwrap();
+        }
+        assert!(CryptoProvider::get_default().is_none(), "that is the application's to choose");
         let error = failure(at(stranger)).await;
         assert!(error.fault == Fault::Setup && error.message.contains("certificate"), "{error}");
 
@@ -60,12 +87,13 @@ async fn only_a_trusted_server_gets_the_request() {
     let server = Server::start([Response::says(PARIS)]).await;
     let ((trusted, certificate), (stranger, _)) = (secure(&server).await, secure(&server).await);
     let roots = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&roots, certificate).unwrap();
+    let (http2, its_certificate) = http2().await;
+    std::fs::write(&roots, certificate + &its_certificate).unwrap();
     let mut child = std::process::Command::new(env::current_exe().unwrap());
     child
         .args(["--exact", std::thread::current().name().unwrap()])
         .env("SSL_CERT_FILE", roots.path())
-        .env(CHILD_URLS, format!("{trusted} {stranger}"));
+        .env(CHILD_URLS, format!("{trusted} {http2} {stranger}"));
     let output = tokio::task::spawn_blocking(move || child.output()).await.unwrap().unwrap();
 
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));

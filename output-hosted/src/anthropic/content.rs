@@ -3,14 +3,16 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use output_runtime::provider::{
+    AssistantTurn, Content, ContentPart, Message, Request, ToolCall, ToolResult,
+};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
 use super::SCHEME;
-use super::piece::Piece;
-use crate::past;
-use output_runtime::provider::{AssistantTurn, Content, Message, Request, ToolCall, ToolResult};
+use super::decode::Received;
+use crate::protocol::history;
 
 #[derive(Serialize)]
 pub(super) struct Turn<'a> {
@@ -36,7 +38,7 @@ pub(super) enum Block<'a> {
     },
     ToolResult {
         tool_use_id: Cow<'a, str>,
-        content: &'a str,
+        content: ResultContent<'a>,
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         is_error: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,6 +50,13 @@ pub(super) enum Block<'a> {
     },
     #[serde(untagged)]
     Opaque(Box<RawValue>),
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum ResultContent<'a> {
+    Text(&'a str),
+    WithImages(Vec<Block<'a>>),
 }
 
 #[derive(Serialize)]
@@ -76,7 +85,7 @@ pub(super) fn turns<'a>(request: &Request<'a>) -> serde_json::Result<Vec<Turn<'a
     let mut turns = turns.collect::<serde_json::Result<Vec<_>>>()?;
     let (history, turn) = turns.split_at_mut(request.history.len());
     mark_end(history);
-    // Writing to the cache costs extra, and a lone input is seldom sent twice. A loop is.
+    // Writing to the cache costs extra, so a call is marked only from its second request on.
     if turn.len() > 1 {
         mark_end(turn);
     }
@@ -96,12 +105,14 @@ fn text<'a>(text: impl Into<Cow<'a, str>>) -> Block<'a> {
     Block::Text { text: text.into(), cache_control: None }
 }
 
-fn input(turn: &Content) -> Vec<Block<'_>> {
-    let images = turn.images().map(|image| Block::Image {
-        source: Source { media_type: &image.media_type, data: &image.base64 },
+fn input(content: &Content) -> Vec<Block<'_>> {
+    let blocks = history::parts(content).map(|part| match part {
+        ContentPart::Text(said) => text(said),
+        ContentPart::Image(image) => {
+            Block::Image { source: Source { media_type: &image.media_type, data: &image.base64 } }
+        }
     });
-    let has_text = turn.images().len() == 0 || !turn.text.trim().is_empty();
-    images.chain(has_text.then(|| text(past::visible(&turn.text)))).collect()
+    blocks.collect()
 }
 
 fn reply<'a>(turn: &'a AssistantTurn, ids: &mut CallIds<'a>) -> serde_json::Result<Vec<Block<'a>>> {
@@ -109,16 +120,18 @@ fn reply<'a>(turn: &'a AssistantTurn, ids: &mut CallIds<'a>) -> serde_json::Resu
     let mut blocks = Vec::new();
     let mut calls = turn.calls.iter();
     // A signature covers all that came before it, so a turn that has moved loses its thinking.
-    match turn.native.as_ref().filter(|native| native.protocol == SCHEME && !turn.moved) {
-        Some(native) => {
-            for piece in serde_json::from_str::<Vec<Piece>>(native.json.get())? {
-                blocks.extend(match piece {
-                    Piece::Text(said) => (!said.trim().is_empty()).then(|| text(said)),
-                    Piece::Call(_) => calls.next().map(|call| tool_use(call, ids)).transpose()?,
-                    Piece::Thinking { thinking, signature } => {
+    match history::kept(turn, SCHEME).filter(|_| !turn.moved) {
+        Some(kept) => {
+            for block in serde_json::from_str::<Vec<Received>>(kept.get())? {
+                blocks.extend(match block {
+                    Received::Text(said) => (!said.trim().is_empty()).then(|| text(said)),
+                    Received::Call { .. } => {
+                        calls.next().map(|call| tool_use(call, ids)).transpose()?
+                    }
+                    Received::Thinking { thinking, signature } => {
                         Some(Block::Thinking { thinking, signature })
                     }
-                    Piece::Opaque { start, input } => Some(opaque(start, &input)?),
+                    Received::Opaque { start, input } => Some(opaque(start, &input)?),
                 });
             }
         }
@@ -130,14 +143,14 @@ fn reply<'a>(turn: &'a AssistantTurn, ids: &mut CallIds<'a>) -> serde_json::Resu
     }
     // A turn may not be empty, or be thinking alone.
     if turn.calls.is_empty() && !matches!(blocks.last(), Some(Block::Text { .. })) {
-        blocks.push(text(past::visible("")));
+        blocks.push(text(history::visible("")));
     }
     Ok(blocks)
 }
 
 fn tool_use<'a>(call: &'a ToolCall, ids: &mut CallIds<'a>) -> serde_json::Result<Block<'a>> {
-    let name = past::visible(&call.name);
-    Ok(Block::ToolUse { id: ids.issue(&call.id), name, input: past::arguments(call)? })
+    let name = history::visible(&call.name);
+    Ok(Block::ToolUse { id: ids.issue(&call.id), name, input: history::arguments(call)? })
 }
 
 fn opaque(start: Box<RawValue>, input: &str) -> serde_json::Result<Block<'static>> {
@@ -151,14 +164,17 @@ fn results<'a>(results: &'a [ToolResult], ids: &mut CallIds<'a>) -> Vec<Block<'a
     let mut ids = ids.unanswered.drain(..);
     let blocks = results.iter().map(|result| Block::ToolResult {
         tool_use_id: ids.next().unwrap_or(Cow::from(&result.id)),
-        content: past::visible(&result.content),
+        content: match result.content.images().len() {
+            0 => ResultContent::Text(history::visible(&result.content)),
+            _ => ResultContent::WithImages(input(&result.content)),
+        },
         is_error: result.failed,
         cache_control: None,
     });
     blocks.collect()
 }
 
-/// Ids must be plain and unique in a request. Another provider's may be neither.
+/// Renames calls whose ids Anthropic would refuse: repeats, and ids with unusual characters.
 #[derive(Default)]
 struct CallIds<'a> {
     used: HashSet<Cow<'a, str>>,

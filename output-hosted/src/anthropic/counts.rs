@@ -1,8 +1,7 @@
 //! Token counts. Anthropic leaves cached tokens out of its input count.
 
-use serde::Deserialize;
-
 use output_runtime::provider::Usage;
+use serde::Deserialize;
 
 /// Running totals. An event leaves out those that it does not change.
 #[derive(Default, Deserialize)]
@@ -38,7 +37,7 @@ impl Counts {
         let input = [self.input_tokens, self.cache_creation_input_tokens, cached];
         Usage {
             input: input.into_iter().flatten().fold(0, u64::saturating_add),
-            cache_writes: 0,
+            cache_writes: self.cache_creation_input_tokens.unwrap_or(0),
             cached: cached.unwrap_or(0),
             output: self.output_tokens.unwrap_or(0),
             thinking: self.output_tokens_details.and_then(|d| d.thinking_tokens).unwrap_or(0),

@@ -1,16 +1,16 @@
 //! The streamed reply: content blocks by index, a stop reason with usage, then `message_stop`.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
-use serde::Deserialize;
-use serde_json::value::{RawValue, to_raw_value};
+use output_runtime::provider::{Cutoff, Stop};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::counts::Counts;
-use super::piece::Piece;
-use super::{DEFAULT_MAX_TOKENS, SCHEME, complaint};
-use crate::failure::transient;
-use crate::protocol::{Decoder, SERVER_LIMITS, cut_off};
-use output_runtime::provider::{Event, Finish, Native, ProviderError, Settings, Stop, ToolCall};
+use super::{DEFAULT_MAX_TOKENS, SCHEME};
+use crate::protocol::{Decoded, Decoder, SERVER_LIMITS};
+use crate::rejection::Rejection;
+use crate::transient;
 
 /// Every kind of event in one struct, since a tagged enum would buffer each before reading it.
 #[derive(Deserialize)]
@@ -76,40 +76,53 @@ struct BlockStart<'a> {
     input: Option<&'a RawValue>,
 }
 
-/// What is known of a reply so far.
+/// A content block, as it is gathered and as it is stored to be given back.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Received {
+    Text(String),
+    Call {
+        id: String,
+        name: String,
+        arguments: String,
+    },
+    Thinking {
+        thinking: String,
+        signature: String,
+    },
+    /// Redacted thinking, a server tool's call or result, or a kind that is newer than this code.
+    Opaque {
+        start: Box<RawValue>,
+        /// What was streamed to replace the `input` in `start`.
+        input: String,
+    },
+}
+
 #[derive(Default)]
 pub(super) struct Reply {
-    max_tokens: Option<u32>,
-    pieces: BTreeMap<u32, Piece>,
-    stop_reason: Option<String>,
-    stop_details: StopDetails,
+    blocks: BTreeMap<u32, Received>,
     counts: Counts,
 }
 
 impl Decoder for Reply {
-    fn decode(&mut self, data: &str, events: &mut VecDeque<Event>) -> Result<(), ProviderError> {
-        let frame: Frame = serde_json::from_str(data).map_err(unreadable)?;
+    fn decode(&mut self, data: &str, reply: &mut Decoded) -> Result<(), Rejection> {
+        let frame: Frame = serde_json::from_str(data)?;
         match (frame.kind, frame.message, frame.content_block) {
-            (Some(Kind::ContentBlockDelta), ..) => self.extend(frame.index, frame.delta, events)?,
+            (Some(Kind::ContentBlockDelta), ..) => self.extend(frame.index, frame.delta, reply)?,
             (Some(Kind::ContentBlockStart), _, Some(block)) => {
-                self.start(frame.index, block, events)?;
+                self.start(frame.index, block, reply)?
             }
             (Some(Kind::MessageStart), Some(message), _) => {
-                let opening: Opening = serde_json::from_str(message.get()).map_err(unreadable)?;
-                self.counts.update(opening.usage);
+                self.counts.update(serde_json::from_str::<Opening>(message.get())?.usage);
             }
             (Some(Kind::MessageDelta), ..) => {
                 self.counts.update(frame.usage);
-                if frame.delta.stop_reason.is_some() {
-                    self.stop_reason = frame.delta.stop_reason;
-                    self.stop_details = frame.delta.stop_details.unwrap_or_default();
+                if let Some(reason) = frame.delta.stop_reason {
+                    stop(&reason, frame.delta.stop_details.unwrap_or_default(), reply);
                 }
             }
-            (Some(Kind::MessageStop), ..) => self.finish(events)?,
-            (Some(Kind::Error) | None, ..) => {
-                let error = complaint::read(None, data.as_bytes());
-                return Err(error.unwrap_or_else(|| transient(data)));
-            }
+            (Some(Kind::MessageStop), ..) => self.finish(reply)?,
+            (Some(Kind::Error) | None, ..) => return Err(Rejection::in_stream(data)),
             _ => {}
         }
         Ok(())
@@ -117,23 +130,18 @@ impl Decoder for Reply {
 }
 
 impl Reply {
-    pub(super) fn new(settings: &Settings) -> Self {
-        Self { max_tokens: settings.max_tokens, ..Self::default() }
-    }
-
-    fn start(
-        &mut self,
-        index: u32,
-        block: &RawValue,
-        events: &mut VecDeque<Event>,
-    ) -> Result<(), ProviderError> {
-        let start: BlockStart = serde_json::from_str(block.get()).map_err(unreadable)?;
-        let piece = match start.kind.as_str() {
+    fn start(&mut self, index: u32, raw: &RawValue, reply: &mut Decoded) -> Result<(), Rejection> {
+        let start: BlockStart = serde_json::from_str(raw.get())?;
+        let block = match start.kind.as_str() {
             "text" => {
-                events.extend((!start.text.is_empty()).then(|| Event::Text(start.text.clone())));
-                Piece::Text(start.text)
+                // Text blocks in a row are one text, which citations divide.
+                if !matches!(self.blocks.last_key_value(), Some((_, Received::Text(_)))) {
+                    reply.start_message();
+                }
+                reply.text(Some(start.text.clone()));
+                Received::Text(start.text)
             }
-            "thinking" => Piece::Thinking {
+            "thinking" => Received::Thinking {
                 thinking: start.thinking,
                 signature: start.signature.unwrap_or_default(),
             },
@@ -141,104 +149,75 @@ impl Reply {
                 // An empty object only stands in for the arguments that will follow.
                 let whole = start.input.map(RawValue::get).filter(|input| input.contains(':'));
                 let arguments = whole.unwrap_or_default().into();
-                Piece::Call(ToolCall { id: start.id, name: start.name, arguments })
+                Received::Call { id: start.id, name: start.name, arguments }
             }
-            _ => Piece::Opaque { start: block.to_owned(), input: String::new() },
+            _ => Received::Opaque { start: raw.to_owned(), input: String::new() },
         };
-        match self.pieces.insert(index, piece) {
-            Some(_) => Err(transient("the server started a content block twice")),
+        match self.blocks.insert(index, block) {
+            Some(_) => Err(transient("the server started a content block twice").into()),
             None => Ok(()),
         }
     }
 
-    fn extend(
-        &mut self,
-        index: u32,
-        delta: Delta,
-        events: &mut VecDeque<Event>,
-    ) -> Result<(), ProviderError> {
-        match self.pieces.get_mut(&index) {
-            Some(Piece::Text(text)) => {
-                if let Some(more) = delta.text.filter(|more| !more.is_empty()) {
-                    text.push_str(&more);
-                    events.push_back(Event::Text(more));
-                }
+    fn extend(&mut self, index: u32, delta: Delta, reply: &mut Decoded) -> Result<(), Rejection> {
+        let block = self.blocks.get_mut(&index);
+        match block
+            .ok_or_else(|| transient("the server continued a block that it never started"))?
+        {
+            Received::Text(text) => {
+                text.extend(delta.text.as_deref());
+                reply.text(delta.text);
             }
-            Some(Piece::Call(call)) => {
-                call.arguments.extend(delta.partial_json.as_deref());
-                events.extend(
-                    delta
-                        .partial_json
-                        .map(|text| Event::Arguments { tool: call.name.clone(), text }),
-                );
+            Received::Call { name, arguments, .. } => {
+                arguments.extend(delta.partial_json.as_deref());
+                reply.arguments(name, delta.partial_json);
             }
-            Some(Piece::Opaque { input, .. }) => input.extend(delta.partial_json),
-            Some(Piece::Thinking { thinking, signature }) => {
+            Received::Thinking { thinking, signature } => {
                 thinking.extend(delta.thinking);
                 signature.extend(delta.signature);
             }
-            None => return Err(transient("the server continued a content block it never started")),
+            Received::Opaque { input, .. } => input.extend(delta.partial_json),
         }
         Ok(())
     }
 
-    fn finish(&mut self, events: &mut VecDeque<Event>) -> Result<(), ProviderError> {
-        let mut finish = Finish::new(self.stop()?, self.counts.usage());
-        // After any other stop a call may be incomplete, and must not run.
-        if finish.stop == Stop::Done {
-            let mut pieces: Vec<_> = std::mem::take(&mut self.pieces).into_values().collect();
-            // Other servers leave thinking unsigned, and Anthropic would refuse it in a replay.
-            pieces.retain(
-                |p| !matches!(p, Piece::Thinking { signature, .. } if signature.is_empty()),
-            );
-            if !pieces.iter().all(Piece::is_neutral) {
-                let json = to_raw_value(&pieces).map_err(unreadable)?.into();
-                finish.native = Some(Native { protocol: SCHEME.into(), json });
-            }
-            for piece in pieces {
-                let Piece::Call(mut call) = piece else { continue };
-                if call.arguments.is_empty() {
-                    call.arguments.push_str("{}");
-                }
-                events.push_back(Event::Call(call));
+    fn finish(&mut self, reply: &mut Decoded) -> Result<(), Rejection> {
+        let mut blocks = Vec::from_iter(std::mem::take(&mut self.blocks).into_values());
+        // Other servers leave thinking unsigned, and Anthropic would refuse that if it came back.
+        blocks
+            .retain(|b| !matches!(b, Received::Thinking { signature, .. } if signature.is_empty()));
+        if blocks.iter().any(|b| matches!(b, Received::Thinking { .. } | Received::Opaque { .. })) {
+            reply.keep(SCHEME, &blocks)?;
+        }
+        for block in blocks {
+            if let Received::Call { id, name, arguments } = block {
+                reply.call(
+                    Some(id),
+                    name,
+                    if arguments.is_empty() { "{}".into() } else { arguments },
+                );
             }
         }
-        events.push_back(Event::Finish(finish));
-        Ok(())
-    }
-
-    fn stop(&mut self) -> Result<Stop, ProviderError> {
-        Ok(match self.stop_reason.as_deref() {
-            None => return Err(transient("the stream ended without a stop reason")),
-            Some("end_turn" | "tool_use") => Stop::Done,
-            Some("max_tokens") => cut_off(
-                self.max_tokens.or(Some(DEFAULT_MAX_TOKENS)),
-                self.counts.usage(),
-                SERVER_LIMITS,
-            ),
-            Some("model_context_window_exceeded") => {
-                Stop::CutOff("the model's context size".into())
-            }
-            Some("stop_sequence") => Stop::CutOff("a stop sequence".into()),
-            Some("pause_turn") => Stop::CutOff("the server, which paused a long turn".into()),
-            Some("refusal") => Stop::Refused(match std::mem::take(&mut self.stop_details) {
-                StopDetails { explanation: Some(why), category: Some(category) } => {
-                    format!("{why} ({category})")
-                }
-                StopDetails { explanation, category } => {
-                    explanation.or(category).unwrap_or_else(|| "no reason given".into())
-                }
-            }),
-            Some("schema_enforcement_failed") => {
-                Stop::Malformed("the reply could not be held to its schema".into())
-            }
-            Some(unknown) => {
-                Stop::CutOff(format!("the server, with stop reason {unknown:?}").into())
-            }
-        })
+        reply.usage = self.counts.usage();
+        reply.max_tokens.get_or_insert(DEFAULT_MAX_TOKENS);
+        reply.finish()
     }
 }
 
-fn unreadable(error: serde_json::Error) -> ProviderError {
-    transient(format!("the server sent an event that is not part of a message: {error}"))
+fn stop(reason: &str, details: StopDetails, reply: &mut Decoded) {
+    match reason {
+        "end_turn" | "tool_use" => reply.stop(Stop::Done),
+        "max_tokens" => reply.cut_off(SERVER_LIMITS),
+        "model_context_window_exceeded" => reply.cut_off(Cutoff::Context(None)),
+        "stop_sequence" => reply.cut_off("a stop sequence"),
+        "pause_turn" => reply.cut_off("the server, which paused a long turn"),
+        "refusal" => reply.stop(Stop::Refused(match (details.explanation, details.category) {
+            (Some(why), Some(category)) => format!("{why} ({category})"),
+            (why, category) => why.or(category).unwrap_or_else(|| "no reason given".into()),
+        })),
+        "schema_enforcement_failed" => {
+            reply.stop(Stop::Malformed("the reply could not be held to its schema".into()));
+        }
+        unknown => reply.stop_for_unknown(unknown),
+    }
 }

@@ -1,11 +1,11 @@
 //! The request body, borrowed from the neutral request.
 
+use output_runtime::provider::{Request, Signature};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::DEFAULT_MAX_TOKENS;
 use super::content::{self, Block, CacheMark, Turn};
-use output_runtime::provider::{Request, Signature};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {

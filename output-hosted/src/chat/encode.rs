@@ -1,16 +1,15 @@
 //! The request body, borrowed from the neutral request.
 
 use std::borrow::Cow;
-use std::iter::from_fn;
 
-use serde::{Deserialize, Serialize};
+use output_runtime::provider::{ContentPart, Message, Request, Signature, ToolCall, ToolResult};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::reasoning::Reasoning;
 use super::{ChatCompletions, Switch};
-use crate::past;
-use crate::wire::{DataUrl, Tool};
-use output_runtime::provider::{Content, Message, Request, Signature, ToolCall};
+use crate::protocol::history;
+use crate::protocol::openai::{DataUrl, Tool};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -40,11 +39,8 @@ enum Turn<'a> {
         content: &'a str,
     },
     User {
-        content: Cow<'a, str>,
-    },
-    #[serde(rename = "user")]
-    UserWithImages {
-        content: Vec<Part<'a>>,
+        #[serde(serialize_with = "text_or_parts")]
+        content: Vec<ContentPart<'a>>,
     },
     Assistant {
         content: &'a str,
@@ -62,7 +58,7 @@ enum Turn<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Part<'a> {
-    Text { text: Cow<'a, str> },
+    Text { text: &'a str },
     ImageUrl { image_url: ImageUrl<'a> },
 }
 
@@ -195,66 +191,86 @@ fn turns<'a>(request: &Request<'a>, server: &ChatCompletions) -> serde_json::Res
     if !request.system.is_empty() {
         turns.push(Turn::System { content: request.system });
     }
-    let mut messages = request.messages().peekable();
-    let input = |message: &&'a Message| match message {
-        Message::User(turn) => Some(turn),
-        _ => None,
-    };
-    while let Some(message) = messages.next() {
-        turns.extend(filler(turns.last(), message).filter(|_| server.alternates));
+    for message in request.messages() {
         match message {
-            Message::User(first) => {
-                let joins = |next: &&'a Message| server.alternates && input(next).is_some();
-                turns.push(user(first, from_fn(|| input(&messages.next_if(joins)?))));
+            Message::User(input) => add_input(&mut turns, input.parts().collect(), server),
+            Message::Assistant(turn) => {
+                let follows_input =
+                    matches!(turns.last(), Some(Turn::User { .. } | Turn::Tool { .. }));
+                if server.alternates && !follows_input {
+                    turns.push(Turn::User { content: vec![ContentPart::Text("Go on.")] });
+                }
+                turns.push(Turn::Assistant {
+                    content: if turn.calls.is_empty() {
+                        history::visible(&turn.text)
+                    } else {
+                        &turn.text
+                    },
+                    tool_calls: turn.calls.iter().map(Call::from).collect(),
+                    reasoning: Reasoning::of(turn, server.replay, !request.tools.is_empty())?,
+                });
             }
-            Message::Assistant(turn) => turns.push(Turn::Assistant {
-                content: if turn.calls.is_empty() { past::visible(&turn.text) } else { &turn.text },
-                tool_calls: turn.calls.iter().map(Call::from).collect(),
-                reasoning: Reasoning::of(turn, server.replay, !request.tools.is_empty())?,
-            }),
             Message::Results(results) => {
                 turns.extend(results.iter().map(|result| Turn::Tool {
                     tool_call_id: &result.id,
                     content: &result.content,
-                }))
+                }));
+                // A tool's message can hold only text, so its images follow as an input.
+                let images = Vec::from_iter(results.iter().flat_map(labelled_images));
+                if !images.is_empty() {
+                    add_input(&mut turns, images, server);
+                }
             }
         }
     }
     Ok(turns)
 }
 
-/// What has to go between these two for the roles to alternate.
-fn filler<'a>(last: Option<&Turn<'_>>, next: &Message) -> Option<Turn<'a>> {
-    match (last, next) {
-        (Some(Turn::Tool { .. }), Message::User(_)) => {
+/// Where roles must alternate, inputs in a row are joined, and a reply goes between results and an input.
+fn add_input<'a>(turns: &mut Vec<Turn<'a>>, parts: Vec<ContentPart<'a>>, server: &ChatCompletions) {
+    match turns.last_mut().filter(|_| server.alternates) {
+        Some(Turn::User { content }) => {
+            content.push(ContentPart::Text("\n\n"));
+            return content.extend(parts);
+        }
+        Some(Turn::Tool { .. }) => {
             let (tool_calls, reasoning) = Default::default();
-            Some(Turn::Assistant { content: "Done.", tool_calls, reasoning })
+            turns.push(Turn::Assistant { content: "Done.", tool_calls, reasoning });
         }
-        (None | Some(Turn::System { .. } | Turn::Assistant { .. }), Message::Assistant(_)) => {
-            Some(Turn::User { content: "Go on.".into() })
-        }
-        _ => None,
+        _ => {}
     }
+    turns.push(Turn::User { content: parts });
 }
 
-/// One turn from one or more inputs in a row.
-fn user<'a>(first: &'a Content, more: impl Iterator<Item = &'a Content>) -> Turn<'a> {
-    let (mut text, mut images) = (Cow::from(&first.text), Vec::from_iter(first.images()));
-    for turn in more {
-        text.to_mut().extend(["\n\n", &turn.text]);
-        images.extend(turn.images());
+fn labelled_images(result: &ToolResult) -> impl Iterator<Item = ContentPart<'_>> {
+    let label = ["An image from the result of call ", &result.id].map(ContentPart::Text);
+    result
+        .content
+        .images()
+        .flat_map(move |image| label.into_iter().chain([ContentPart::Image(image)]))
+}
+
+/// Text alone goes as one string, since not every server takes a list.
+fn text_or_parts<S: Serializer>(
+    parts: &[ContentPart<'_>],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let texts = parts.iter().map(|part| match part {
+        ContentPart::Text(text) => Some(*text),
+        ContentPart::Image(_) => None,
+    });
+    if let Some(text) = texts.collect::<Option<String>>() {
+        return serializer.serialize_str(&text);
     }
-    if images.is_empty() {
-        return Turn::User { content: text };
-    }
-    let image = |image| Part::ImageUrl { image_url: ImageUrl { url: DataUrl(image) } };
-    let content = images.into_iter().map(image).chain([Part::Text { text }]);
-    Turn::UserWithImages { content: content.collect() }
+    serializer.collect_seq(parts.iter().map(|part| match *part {
+        ContentPart::Text(text) => Part::Text { text },
+        ContentPart::Image(image) => Part::ImageUrl { image_url: ImageUrl { url: DataUrl(image) } },
+    }))
 }
 
 impl<'a> From<&'a ToolCall> for Call<'a> {
     fn from(call: &'a ToolCall) -> Self {
-        let function = Invocation { name: &call.name, arguments: past::arguments_text(call) };
+        let function = Invocation { name: &call.name, arguments: history::arguments_text(call) };
         Self { id: &call.id, function }
     }
 }

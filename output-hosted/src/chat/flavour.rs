@@ -3,7 +3,9 @@
 use output_core::Dialect;
 
 use super::ChatCompletions;
-use crate::protocol::{Auth, Framing, Protocol, Vendor};
+use crate::protocol::openai::LOW_EFFORTS;
+use crate::protocol::{Protocol, Vendor};
+use crate::transport::Address;
 
 /// A kind of Chat Completions server. It decides the dialect and how options are spelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,24 +27,29 @@ pub enum Flavour {
     Mistral,
 }
 
-const DOMAINS: [(&str, Flavour); 8] = [
-    ("api.openai.com", Flavour::OpenAi),
-    ("openai.azure.com", Flavour::Azure),
-    ("cognitiveservices.azure.com", Flavour::Azure),
-    ("openai.azure.us", Flavour::Azure),
-    ("openrouter.ai", Flavour::OpenRouter),
-    ("groq.com", Flavour::Groq),
-    ("deepseek.com", Flavour::DeepSeek),
-    ("mistral.ai", Flavour::Mistral),
+/// The variable for a server that has none of its own.
+const ANY_KEY: &str = "OUTPUT_API_KEY";
+
+/// A domain, its flavour, and the variables that may hold its key.
+type KnownHost = (&'static str, Flavour, [&'static str; 2]);
+
+static KNOWN_HOSTS: [KnownHost; 8] = [
+    ("api.openai.com", Flavour::OpenAi, ["OPENAI_API_KEY", ANY_KEY]),
+    ("openai.azure.com", Flavour::Azure, ["AZURE_OPENAI_API_KEY", ANY_KEY]),
+    ("cognitiveservices.azure.com", Flavour::Azure, ["AZURE_OPENAI_API_KEY", ANY_KEY]),
+    ("openai.azure.us", Flavour::Azure, ["AZURE_OPENAI_API_KEY", ANY_KEY]),
+    ("openrouter.ai", Flavour::OpenRouter, ["OPENROUTER_API_KEY", ANY_KEY]),
+    ("groq.com", Flavour::Groq, ["GROQ_API_KEY", ANY_KEY]),
+    ("deepseek.com", Flavour::DeepSeek, ["DEEPSEEK_API_KEY", ANY_KEY]),
+    ("mistral.ai", Flavour::Mistral, ["MISTRAL_API_KEY", ANY_KEY]),
 ];
 
-impl Flavour {
-    pub(super) fn of_host(host: &str) -> Self {
-        let host = format!(".{}", host.to_ascii_lowercase());
-        let is_under = |domain| host.strip_suffix(domain).is_some_and(|rest| rest.ends_with('.'));
-        DOMAINS.iter().find(|(domain, _)| is_under(domain)).map_or(Self::SelfHosted, |row| row.1)
-    }
+pub(super) fn known_host(address: &Address) -> Option<&'static KnownHost> {
+    let host = format!(".{}", address.host());
+    KNOWN_HOSTS.iter().find(|(domain, ..)| host.ends_with(&format!(".{domain}")))
+}
 
+impl Flavour {
     pub(crate) fn protocol(self) -> &'static dyn Protocol {
         match self {
             Self::SelfHosted => &SELF_HOSTED,
@@ -82,32 +89,17 @@ pub(super) enum Replay {
     Details,
 }
 
-const fn vendor(auth: Auth, thinking: Switch) -> Vendor {
-    Vendor {
-        scheme: super::SCHEME,
-        base_url: "",
-        base_url_variable: None,
-        key_variables: &["OUTPUT_API_KEY"],
-        needs_key: false,
-        auth,
-        headers: &[],
-        header_variables: &[],
-        framing: Framing::ServerSentEvents,
-        thinking_steps: match thinking {
-            Switch::Template | Switch::Type => 1,
-            Switch::Effort { off, .. } | Switch::Nested { off, .. } => off.len() as u8 + 1,
-        },
-    }
-}
-
 /// What most servers take, given the dialect and the switch.
 const fn usual(dialect: Dialect, thinking: Switch) -> ChatCompletions {
+    let thinking_steps = match thinking {
+        Switch::Template | Switch::Type => 1,
+        Switch::Effort { off, .. } | Switch::Nested { off, .. } => off.len() as u8 + 1,
+    };
+    let (scheme, key_variables) = (super::SCHEME, &[ANY_KEY]);
     ChatCompletions {
-        vendor: vendor(Auth::Bearer, thinking),
-        dialect,
+        vendor: Vendor { scheme, key_variables, dialect, thinking_steps, ..Vendor::DEFAULT },
         thinking,
         strict: true,
-        format_with_tools: false,
         json_mode: false,
         max_completion_tokens: false,
         random_seed: false,
@@ -117,8 +109,6 @@ const fn usual(dialect: Dialect, thinking: Switch) -> ChatCompletions {
     }
 }
 
-const LOW_EFFORTS: &[&str] = &["none", "minimal", "low"];
-
 const SELF_HOSTED: ChatCompletions = ChatCompletions {
     strict: false,
     alternates: true,
@@ -126,15 +116,14 @@ const SELF_HOSTED: ChatCompletions = ChatCompletions {
     ..usual(Dialect::LlamaCpp, Switch::Template)
 };
 
-const OPENAI: ChatCompletions = ChatCompletions {
-    format_with_tools: true,
-    max_completion_tokens: true,
-    ..usual(Dialect::OpenAi, Switch::Effort { on: Some("medium"), off: LOW_EFFORTS })
+const OPENAI: ChatCompletions = {
+    let usual = usual(Dialect::OpenAi, Switch::Effort { on: Some("medium"), off: LOW_EFFORTS });
+    let vendor = Vendor { format_with_tools: true, ..usual.vendor };
+    ChatCompletions { vendor, max_completion_tokens: true, ..usual }
 };
 
 const AZURE: ChatCompletions = ChatCompletions {
-    vendor: vendor(Auth::Header("api-key"), OPENAI.thinking),
-    dialect: Dialect::Azure,
+    vendor: Vendor { key_header: Some("api-key"), dialect: Dialect::Azure, ..OPENAI.vendor },
     ..OPENAI
 };
 

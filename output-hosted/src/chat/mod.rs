@@ -1,32 +1,25 @@
 //! OpenAI-style Chat Completions, as llama-server, vLLM and many hosted services speak it.
 
-mod content;
 mod decode;
 mod encode;
-mod envelope;
 mod flavour;
 mod reasoning;
 
-pub use flavour::Flavour;
-use flavour::{Replay, Switch};
+use output_runtime::provider::{ProviderError, Request};
 
-use output_core::Dialect;
-
-use super::address::Address;
-use super::failure::{self, Complaint, Rejection};
-use super::protocol::{Decoder, Protocol, Vendor};
-use output_runtime::provider::{Capabilities, ProviderError, Request, Settings};
+pub use self::flavour::Flavour;
+use self::flavour::{Replay, Switch, known_host};
+use crate::protocol::{Decoder, Form, Protocol, Vendor};
+use crate::transport::Address;
 
 const SCHEME: &str = "compatible";
 
 /// The protocol as one [`Flavour`] speaks it.
 struct ChatCompletions {
     vendor: Vendor,
-    dialect: Dialect,
     thinking: Switch,
     /// A schema is enforced only if it is marked `strict`.
     strict: bool,
-    format_with_tools: bool,
     /// With no schema to enforce, the server can still be asked for a JSON object.
     json_mode: bool,
     /// In place of `max_tokens`.
@@ -48,7 +41,7 @@ pub(super) fn flavoured(
 ) -> Result<&'static dyn Protocol, ProviderError> {
     match (protocol.vendor().scheme, flavour) {
         (SCHEME, Some(flavour)) => Ok(flavour.protocol()),
-        (SCHEME, None) => Ok(Flavour::of_host(address.uri.host().unwrap_or_default()).protocol()),
+        (SCHEME, None) => Ok(known_host(address).map_or(protocol, |host| host.1.protocol())),
         (scheme, Some(_)) => Err(ProviderError::setup(format!("`{scheme}:` has no flavours"))),
         (_, None) => Ok(protocol),
     }
@@ -59,43 +52,25 @@ impl Protocol for ChatCompletions {
         &self.vendor
     }
 
+    /// The host decides this and the flavour does not, since a gateway is not the vendor.
+    fn key_variables(&self, address: &Address) -> &'static [&'static str] {
+        known_host(address).map_or(self.vendor.key_variables, |host| &host.2)
+    }
+
     fn endpoint(&self, _model: &str) -> String {
         "/chat/completions".into()
     }
 
-    fn capabilities(&self) -> Capabilities {
-        let Self { dialect, format_with_tools, .. } = *self;
-        Capabilities { dialect, format_with_tools, shows_schema: false, ..Capabilities::default() }
+    fn encode(
+        &self,
+        model: &str,
+        request: &Request<'_>,
+        form: Form,
+    ) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&encode::Body::new(self, model, request, form.thinking_step)?)
     }
 
-    fn encode(&self, model: &str, request: &Request<'_>, step: u8) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&encode::Body::new(self, model, request, step)?)
-    }
-
-    fn decoder(&self, settings: &Settings) -> Box<dyn Decoder> {
-        Box::new(decode::Completion::new(settings.max_tokens))
-    }
-
-    fn classify(&self, status: u16, body: &[u8]) -> Rejection {
-        match Complaint::parse(body).map(outcome) {
-            Some(Ok(outcome)) => outcome,
-            _ => Rejection::Failed(failure::from_body(status, body)),
-        }
-    }
-}
-
-/// Picks out the errors that are really a way for a reply to end: Groq's for a bad generation,
-/// and Azure's and OpenRouter's for a filtered prompt.
-fn outcome(complaint: Complaint) -> Result<Rejection, Complaint> {
-    let malformed =
-        complaint.is_named(|name| matches!(name, "json_validate_failed" | "tool_use_failed"));
-    let filtered = complaint.is_filtered();
-    match complaint {
-        Complaint::Detailed(details) if malformed => Ok(Rejection::Malformed {
-            text: details.failed_generation.unwrap_or_default(),
-            reason: details.message,
-        }),
-        Complaint::Detailed(details) if filtered => Ok(Rejection::Refused(details.message)),
-        complaint => Err(complaint),
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::new(decode::Completion::default())
     }
 }

@@ -1,11 +1,11 @@
 //! A turn's thinking, kept for the servers that must be given it back.
 
+use output_runtime::provider::AssistantTurn;
 use serde::{Deserialize, Serialize};
-use serde_json::value::to_raw_value;
 use serde_json::{Map, Value};
 
 use super::{Replay, SCHEME};
-use output_runtime::provider::{AssistantTurn, Native};
+use crate::protocol::history;
 
 /// One of OpenRouter's `reasoning_details`. Its fields vary with the model behind it, and all of
 /// them go back.
@@ -47,11 +47,8 @@ impl Reasoning {
         }
     }
 
-    pub(super) fn to_native(&self) -> serde_json::Result<Option<Native>> {
-        if self.reasoning_content.is_none() && self.reasoning_details.is_empty() {
-            return Ok(None);
-        }
-        Ok(Some(Native { protocol: SCHEME.into(), json: to_raw_value(self)?.into() }))
+    pub(super) fn is_empty(&self) -> bool {
+        self.reasoning_content.is_none() && self.reasoning_details.is_empty()
     }
 
     /// What goes back with `turn`.
@@ -60,10 +57,8 @@ impl Reasoning {
         replay: Replay,
         has_tools: bool,
     ) -> serde_json::Result<Self> {
-        let kept = || match &turn.native {
-            Some(native) if native.protocol == SCHEME => serde_json::from_str(native.json.get()),
-            _ => Ok(Self::default()),
-        };
+        let json = history::kept(turn, SCHEME).map_or("{}", |json| json.get());
+        let kept = || serde_json::from_str::<Self>(json);
         let mut sent = Self::default();
         match replay {
             Replay::Content if has_tools => sent.reasoning_content = kept()?.reasoning_content,

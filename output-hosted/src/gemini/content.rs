@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
+use output_runtime::provider::{AssistantTurn, ContentPart, Image, Message, Request, ToolResult};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::SCHEME;
-use crate::past;
-use output_runtime::provider::{AssistantTurn, Content as Input, Message, Request, ToolResult};
+use crate::protocol::history;
 
 /// What Google documents for a call that Gemini did not write. With no signature it is refused.
 const FOREIGN_SIGNATURE: &str = "skip_thought_signature_validator";
@@ -58,6 +58,9 @@ pub(super) struct Response<'a> {
     id: Option<&'a str>,
     name: &'a str,
     response: Outcome<'a>,
+    /// The result's images.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    parts: Vec<Part<'a>>,
 }
 
 #[derive(Serialize)]
@@ -92,7 +95,9 @@ pub(super) fn contents<'a>(request: &Request<'a>) -> serde_json::Result<Vec<Cont
     let mut has_id = Vec::new();
     let contents = request.messages().map(|message| {
         Ok(match message {
-            Message::User(turn) => Content { role: "user", parts: input(turn) },
+            Message::User(input) => {
+                Content { role: "user", parts: history::parts(input).map(part).collect() }
+            }
             Message::Assistant(turn) => Content { role: "model", parts: reply(turn, &mut has_id)? },
             Message::Results(all) => Content { role: "user", parts: results(all, &has_id) },
         })
@@ -100,23 +105,23 @@ pub(super) fn contents<'a>(request: &Request<'a>) -> serde_json::Result<Vec<Cont
     contents.collect()
 }
 
-fn input(turn: &Input) -> Vec<Part<'_>> {
-    let images = turn.images().map(|image| Part::Image {
-        inline_data: Blob { mime_type: &image.media_type, data: &image.base64 },
-    });
-    let has_text = turn.images().len() == 0 || !turn.text.trim().is_empty();
-    images.chain(has_text.then(|| Part::Text { text: past::visible(&turn.text) })).collect()
+fn part(part: ContentPart<'_>) -> Part<'_> {
+    match part {
+        ContentPart::Text(text) => Part::Text { text },
+        ContentPart::Image(Image { media_type, base64, .. }) => {
+            Part::Image { inline_data: Blob { mime_type: media_type, data: base64 } }
+        }
+    }
 }
 
 /// A signature is not bound to what came before it, so a turn that has moved keeps its own.
 fn reply<'a>(turn: &'a AssistantTurn, has_id: &mut Vec<bool>) -> serde_json::Result<Vec<Part<'a>>> {
     has_id.clear();
     let is_silent = turn.text.trim().is_empty();
-    if let Some(native) = &turn.native
-        && native.protocol == SCHEME
+    if let Some(kept) = history::kept(turn, SCHEME)
         && !(is_silent && turn.calls.is_empty())
     {
-        let parts: Vec<&RawValue> = serde_json::from_str(native.json.get())?;
+        let parts: Vec<&RawValue> = serde_json::from_str(kept.get())?;
         for part in &parts {
             let call = serde_json::from_str::<Received>(part.get())?.function_call;
             has_id.extend(call.map(|call| call.id.is_some()));
@@ -127,9 +132,9 @@ fn reply<'a>(turn: &'a AssistantTurn, has_id: &mut Vec<bool>) -> serde_json::Res
     }
     *has_id = vec![true; turn.calls.len()];
     let has_text = !is_silent || turn.calls.is_empty();
-    let text = has_text.then(|| Ok(Part::Text { text: past::visible(&turn.text) }));
+    let text = has_text.then(|| Ok(Part::Text { text: history::visible(&turn.text) }));
     let calls = turn.calls.iter().enumerate().map(|(position, call)| {
-        let (name, args) = (past::visible(&call.name), past::arguments(call)?);
+        let (name, args) = (history::visible(&call.name), history::arguments(call)?);
         Ok(Part::Call {
             function_call: Call { id: &call.id, name, args },
             thought_signature: (position == 0).then_some(FOREIGN_SIGNATURE),
@@ -144,8 +149,9 @@ fn results<'a>(results: &'a [ToolResult], has_id: &[bool]) -> Vec<Part<'a>> {
         Part::Result {
             function_response: Response {
                 id: (has_id.get(position) == Some(&true)).then_some(&result.id),
-                name: past::visible(&result.name),
+                name: history::visible(&result.name),
                 response: outcome(&result.content),
+                parts: result.content.images().map(ContentPart::Image).map(part).collect(),
             },
         }
     });

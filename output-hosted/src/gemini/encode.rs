@@ -1,10 +1,10 @@
 //! The request body, borrowed from the neutral request.
 
+use output_runtime::provider::Request;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::content::{self, Content, Part};
-use output_runtime::provider::Request;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

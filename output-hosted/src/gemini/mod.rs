@@ -1,17 +1,19 @@
 //! Google's Gemini API, through `streamGenerateContent`.
 
-mod complaint;
 mod content;
 mod decode;
 mod encode;
 
 use output_core::Dialect;
+use output_runtime::provider::Request;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::failure::{self, Rejection};
-use super::protocol::{Auth, Decoder, Framing, Protocol, Vendor, path_segment};
-use output_runtime::provider::{Capabilities, Request, Settings};
+use crate::protocol::{Decoder, Form, Protocol, Vendor};
 
 const SCHEME: &str = "gemini";
+
+/// What is escaped in a model's name, so that it stays one segment of the path.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 pub(super) struct GenerateContent;
 
@@ -19,43 +21,28 @@ impl Protocol for GenerateContent {
     fn vendor(&self) -> &Vendor {
         &Vendor {
             scheme: SCHEME,
-            base_url: "https://generativelanguage.googleapis.com",
+            base_url: Some("https://generativelanguage.googleapis.com"),
             base_url_variable: Some("GOOGLE_GEMINI_BASE_URL"),
             key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
-            needs_key: true,
-            auth: Auth::Header("x-goog-api-key"),
-            headers: &[],
-            header_variables: &[],
-            framing: Framing::ServerSentEvents,
+            key_header: Some("x-goog-api-key"),
+            is_cloud: true,
+            dialect: Dialect::Gemini,
             thinking_steps: 4,
+            ..Vendor::DEFAULT
         }
     }
 
     /// `v1` lacks some of the models in `v1beta`, such as the `-latest` aliases.
     fn endpoint(&self, model: &str) -> String {
-        let model = path_segment(model.strip_prefix("models/").unwrap_or(model));
+        let model = utf8_percent_encode(model.strip_prefix("models/").unwrap_or(model), ESCAPED);
         format!("/v1beta/models/{model}:streamGenerateContent?alt=sse")
     }
 
-    /// Only some models take a format beside tools. All take a terminal tool.
-    fn capabilities(&self) -> Capabilities {
-        Capabilities {
-            dialect: Dialect::Gemini,
-            shows_schema: true,
-            format_with_tools: false,
-            ..Capabilities::default()
-        }
+    fn encode(&self, _: &str, request: &Request<'_>, form: Form) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&encode::Body::new(request, form.thinking_step)?)
     }
 
-    fn encode(&self, _model: &str, request: &Request<'_>, step: u8) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&encode::Body::new(request, step)?)
-    }
-
-    fn decoder(&self, settings: &Settings) -> Box<dyn Decoder> {
-        Box::new(decode::Reply::new(settings))
-    }
-
-    fn classify(&self, status: u16, body: &[u8]) -> Rejection {
-        Rejection::Failed(complaint::read(body).unwrap_or_else(|| failure::from_body(status, body)))
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::new(decode::Reply::default())
     }
 }

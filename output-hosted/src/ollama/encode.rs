@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
+use output_runtime::provider::{AssistantTurn, Content, Message, Request};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::SCHEME;
-use crate::past;
-use crate::wire::Tool;
-use output_runtime::provider::{AssistantTurn, Message, Request};
+use crate::protocol::history;
+use crate::protocol::openai::Tool;
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -35,11 +35,7 @@ enum Turn<'a> {
     System {
         content: &'a str,
     },
-    User {
-        content: &'a str,
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        images: Vec<&'a str>,
-    },
+    User(Input<'a>),
     Assistant {
         content: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,8 +46,22 @@ enum Turn<'a> {
     Tool {
         tool_call_id: &'a str,
         tool_name: &'a str,
-        content: &'a str,
+        #[serde(flatten)]
+        input: Input<'a>,
     },
+}
+
+#[derive(Serialize)]
+struct Input<'a> {
+    content: &'a str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    images: Vec<&'a str>,
+}
+
+impl<'a> From<&'a Content> for Input<'a> {
+    fn from(content: &'a Content) -> Self {
+        Self { content, images: content.images().map(|image| &*image.base64).collect() }
+    }
 }
 
 #[derive(Serialize)]
@@ -122,15 +132,12 @@ fn turns<'a>(request: &Request<'a>) -> serde_json::Result<Vec<Turn<'a>>> {
     }
     for message in request.messages() {
         match message {
-            Message::User(turn) => turns.push(Turn::User {
-                content: &turn.text,
-                images: turn.images().map(|image| &*image.base64).collect(),
-            }),
+            Message::User(input) => turns.push(Turn::User(input.into())),
             Message::Assistant(turn) => turns.push(reply(turn)?),
             Message::Results(results) => turns.extend(results.iter().map(|result| Turn::Tool {
                 tool_call_id: &result.id,
                 tool_name: &result.name,
-                content: &result.content,
+                input: (&result.content).into(),
             })),
         }
     }
@@ -139,14 +146,13 @@ fn turns<'a>(request: &Request<'a>) -> serde_json::Result<Vec<Turn<'a>>> {
 
 fn reply(turn: &AssistantTurn) -> serde_json::Result<Turn<'_>> {
     let calls = turn.calls.iter().map(|call| {
-        let function = Invocation { name: &call.name, arguments: past::arguments(call)? };
+        let function = Invocation { name: &call.name, arguments: history::arguments(call)? };
         Ok(Call { id: &call.id, function })
     });
-    // The thinking of a turn that has moved may speak of an attempt that is no longer there.
-    let native = turn.native.as_ref().filter(|native| native.protocol == SCHEME && !turn.moved);
     Ok(Turn::Assistant {
         content: &turn.text,
-        thinking: native.map(|native| &*native.json),
+        // The thinking of a turn that has moved may speak of an attempt that is no longer there.
+        thinking: history::kept(turn, SCHEME).filter(|_| !turn.moved),
         tool_calls: calls.collect::<serde_json::Result<_>>()?,
     })
 }

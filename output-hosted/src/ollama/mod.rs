@@ -5,13 +5,21 @@ mod encode;
 
 use std::net::Ipv6Addr;
 
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use output_core::Dialect;
+use output_runtime::provider::{Fault, Message, ProviderError, Request};
+use serde::Deserialize;
+use tokio::time::Instant;
 
-use super::failure::{self, Rejection};
-use super::protocol::{Auth, Decoder, Framing, Protocol, Vendor};
-use output_runtime::provider::{Capabilities, Fault, ProviderError, Request, Settings};
+use crate::protocol::{Decoder, Form, Protocol, Vendor};
+use crate::rejection::Rejection;
+use crate::transport::{Framing, Transport};
 
 const SCHEME: &str = "ollama";
+
+/// The smallest context that any version has by default, in tokens.
+const SMALLEST_CONTEXT: u64 = 2048;
 
 pub(super) struct Chat;
 
@@ -19,15 +27,13 @@ impl Protocol for Chat {
     fn vendor(&self) -> &Vendor {
         &Vendor {
             scheme: SCHEME,
-            base_url: "http://127.0.0.1:11434",
+            base_url: Some("http://127.0.0.1:11434"),
             base_url_variable: Some("OLLAMA_HOST"),
             key_variables: &["OLLAMA_API_KEY"],
-            needs_key: false,
-            auth: Auth::Bearer,
-            headers: &[],
-            header_variables: &[],
             framing: Framing::JsonLines,
+            dialect: Dialect::Ollama,
             thinking_steps: 2,
+            ..Vendor::DEFAULT
         }
     }
 
@@ -51,34 +57,72 @@ impl Protocol for Chat {
         "/api/chat".into()
     }
 
-    fn capabilities(&self) -> Capabilities {
-        Capabilities { dialect: Dialect::Ollama, ..Capabilities::default() }
+    fn encode(
+        &self,
+        model: &str,
+        request: &Request<'_>,
+        form: Form,
+    ) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&encode::Body::new(model, request, form.thinking_step)?)
     }
 
-    fn encode(&self, model: &str, request: &Request<'_>, step: u8) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&encode::Body::new(model, request, step)?)
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::new(decode::Reply::default())
     }
 
-    fn decoder(&self, settings: &Settings) -> Box<dyn Decoder> {
-        Box::new(decode::Reply::new(settings))
+    /// Some errors that are no fault of the server's come as a 500.
+    fn reinterpret(&self, rejection: Rejection) -> Rejection {
+        let Rejection::Failed(mut error) = rejection else { return rejection };
+        let says = |words: &str| error.message.contains(words);
+        if says("error parsing tool call") {
+            return Rejection::Malformed { text: String::new(), reason: error.message };
+        }
+        if ["context length", "context size"].into_iter().any(says) {
+            error.fault = Fault::Request;
+            error.message +=
+                r#" (for a larger context, pass {"options": {"num_ctx": N}} to `.extra`)"#;
+        }
+        Rejection::Failed(error)
     }
 
-    fn classify(&self, status: u16, body: &[u8]) -> Rejection {
-        interpret(failure::from_body(status, body))
+    fn check_server<'a>(
+        &self,
+        transport: &'a Transport,
+        request: &Request<'_>,
+        tokens: u64,
+        deadline: Instant,
+    ) -> Option<BoxFuture<'a, Result<(), ProviderError>>> {
+        // A model may have less context than was asked for, and a small image may take many tokens.
+        let asked = request.settings.extra.get("options").and_then(|all| all["num_ctx"].as_u64());
+        let context = asked.unwrap_or(u64::MAX).min(SMALLEST_CONTEXT);
+        let mut contents = request.messages().flat_map(Message::contents);
+        let may_overflow = tokens >= context || contents.any(|content| content.images().len() > 0);
+        may_overflow.then(|| check_version(transport, deadline).boxed())
     }
 }
 
-/// Ollama's errors have no codes, and some that are no fault of the server's come as a 500.
-fn interpret(mut error: ProviderError) -> Rejection {
-    let says = |words: &str| error.message.contains(words);
-    if says("error parsing tool call") {
-        return Rejection::Malformed { text: String::new(), reason: error.message };
+/// Before 0.12.6, Ollama ignores `truncate` and `shift`, and drops the start of what does not fit.
+async fn check_version(transport: &Transport, deadline: Instant) -> Result<(), ProviderError> {
+    #[derive(Deserialize)]
+    struct Answer {
+        version: String,
     }
-    if ["context length", "context size"].into_iter().any(says) {
-        error.fault = Fault::Request;
-        error
-            .message
-            .push_str(r#" (for a larger context, pass {"options": {"num_ctx": N}} to `.extra`)"#);
+    let mut body = transport.send(&transport.address.join("/api/version")?, None, deadline).await?;
+    let (status, json) = (body.response.status().as_u16(), body.read_short().await);
+    if let Rejection::Failed(mut error) = Rejection::read(Some(status), &json)
+        && matches!(error.fault, Fault::RateLimit | Fault::Transient)
+    {
+        error.status = Some(status);
+        return Err(error);
     }
-    Rejection::Failed(error)
+    // Every old Ollama gives its version. Builds from source call themselves 0.0.0.
+    let Ok(Answer { version }) = serde_json::from_slice(&json) else { return Ok(()) };
+    let numbers = version.trim_start_matches('v').split(['.', '-', '+']).take(3);
+    let numbers = Vec::from_iter(numbers.map_while(|number| number.parse::<u32>().ok()));
+    if numbers > vec![0, 0, 0] && numbers < vec![0, 12, 6] {
+        return Err(ProviderError::setup(format!(
+            "Ollama {version} cuts a long conversation without saying so: use 0.12.6 or later"
+        )));
+    }
+    Ok(())
 }

@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
+use output_runtime::provider::{
+    AssistantTurn, Content, ContentPart, Message, Request, Signature, ToolResult,
+};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::OPENAI;
-use crate::past;
-use crate::wire::DataUrl;
-use output_runtime::provider::{AssistantTurn, Content, Message, Request, Signature};
+use super::SCHEME;
+use crate::protocol::openai::{DataUrl, LOW_EFFORTS};
+use crate::protocol::{Form, history};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -48,6 +50,11 @@ enum Item<'a> {
     FunctionCallOutput {
         call_id: &'a str,
         output: &'a str,
+    },
+    #[serde(rename = "function_call_output")]
+    OutputWithImages {
+        call_id: &'a str,
+        output: Vec<Part<'a>>,
     },
     #[serde(untagged)]
     Replayed(&'a RawValue),
@@ -104,9 +111,12 @@ impl<'a> Body<'a> {
     pub(super) fn new(
         model: &'a str,
         request: &Request<'a>,
-        effort: Option<&'static str>,
-        marks_prefix: bool,
+        form: Form,
     ) -> serde_json::Result<Self> {
+        let effort = request.settings.thinking.and_then(|wanted| match wanted {
+            true => Some("medium"),
+            false => LOW_EFFORTS.get(usize::from(form.thinking_step)).copied(),
+        });
         let tool = |Signature { name, description, schema, strict, .. }: &'a Signature| Tool {
             name,
             description,
@@ -118,7 +128,7 @@ impl<'a> Body<'a> {
         };
         Ok(Self {
             model,
-            input: input(request, marks_prefix)?,
+            input: input(request, !form.unmarked)?,
             tools: request.tools.iter().map(tool).collect(),
             text: request.format.filter(|format| format.strict).map(text),
             temperature: request.settings.temperature,
@@ -141,11 +151,12 @@ fn input<'a>(request: &Request<'a>, marks_prefix: bool) -> serde_json::Result<Ve
     let last_kept = request.history.iter().rposition(|message| matches!(message, Message::User(_)));
     for (at, message) in request.messages().enumerate() {
         match message {
-            Message::User(turn) => items.push(user(turn, marks_prefix && Some(at) == last_kept)),
+            Message::User(input) => {
+                let content = parts(input, marks_prefix && Some(at) == last_kept);
+                items.push(Item::Message { role: "user", content });
+            }
             Message::Assistant(turn) => assistant(turn, &mut items)?,
-            Message::Results(results) => items.extend(results.iter().map(|result| {
-                Item::FunctionCallOutput { call_id: &result.id, output: &result.content }
-            })),
+            Message::Results(results) => items.extend(results.iter().map(output)),
         }
     }
     Ok(items)
@@ -156,16 +167,31 @@ fn text_part(text: &str, marked: bool) -> Part<'_> {
     Part::InputText { text, prompt_cache_breakpoint }
 }
 
-fn user(turn: &Content, marked: bool) -> Item<'_> {
-    let image = |image| Part::InputImage { image_url: DataUrl(image), detail: "auto" };
-    let content = turn.images().map(image).chain([text_part(&turn.text, marked)]);
-    Item::Message { role: "user", content: content.collect() }
+/// The mark goes on the last text.
+fn parts(content: &Content, marked: bool) -> Vec<Part<'_>> {
+    let mut parts = Vec::from_iter(history::parts(content).map(|part| match part {
+        ContentPart::Text(text) => text_part(text, false),
+        ContentPart::Image(image) => Part::InputImage { image_url: DataUrl(image), detail: "auto" },
+    }));
+    if let Some(last) = parts.iter_mut().rfind(|part| matches!(part, Part::InputText { .. }))
+        && let Part::InputText { text, .. } = *last
+    {
+        *last = text_part(text, marked);
+    }
+    parts
+}
+
+fn output(ToolResult { id, content, .. }: &ToolResult) -> Item<'_> {
+    match content.images().len() {
+        0 => Item::FunctionCallOutput { call_id: id, output: content },
+        _ => Item::OutputWithImages { call_id: id, output: parts(content, false) },
+    }
 }
 
 /// Reasoning is tied to the item after it and not to those before, so a moved turn keeps it.
 fn assistant<'a>(turn: &'a AssistantTurn, items: &mut Vec<Item<'a>>) -> serde_json::Result<()> {
-    if let Some(native) = turn.native.as_ref().filter(|native| native.protocol == OPENAI.scheme) {
-        let output: Vec<&RawValue> = serde_json::from_str(native.json.get())?;
+    if let Some(kept) = history::kept(turn, SCHEME) {
+        let output: Vec<&RawValue> = serde_json::from_str(kept.get())?;
         items.extend(output.into_iter().map(Item::Replayed));
         return Ok(());
     }
@@ -175,7 +201,7 @@ fn assistant<'a>(turn: &'a AssistantTurn, items: &mut Vec<Item<'a>>) -> serde_js
     items.extend(turn.calls.iter().map(|call| Item::FunctionCall {
         call_id: &call.id,
         name: &call.name,
-        arguments: past::arguments_text(call),
+        arguments: history::arguments_text(call),
     }));
     Ok(())
 }

@@ -89,7 +89,8 @@ pub(super) async fn receive(
     };
     Ok(Attempt {
         text: draft.text,
-        calls: draft.calls,
+        // After any other stop a call may be incomplete, and must not run.
+        calls: if stop == Stop::Done { draft.calls } else { Vec::new() },
         results: Vec::new(),
         stop,
         issues: Issues::new(),

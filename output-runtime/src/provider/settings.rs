@@ -43,6 +43,13 @@ impl Settings {
         take_secrets(&mut self.extra.clone())
     }
 
+    /// Whether a field of this name holds a credential.
+    pub fn is_secret(name: &str) -> bool {
+        let name = name.to_ascii_lowercase().replace(['_', '-', '.'], "");
+        matches!(&*name, "auth" | "key" | "token")
+            || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+    }
+
     /// Merges `more` into `fields` as [`extra`](Self::extra) is merged: objects key by key, and any
     /// other value in place of the old one.
     pub fn merge(fields: &mut Map<String, Value>, more: Map<String, Value>) {
@@ -65,7 +72,7 @@ impl Settings {
 fn take_secrets(fields: &mut Map<String, Value>) -> Vec<String> {
     let mut secrets = Vec::new();
     fields.retain(|name, value| {
-        if let Some(secret) = value.as_str().filter(|_| names_a_secret(name)) {
+        if let Some(secret) = value.as_str().filter(|_| Settings::is_secret(name)) {
             secrets.push(secret.to_owned());
             return false;
         }
@@ -77,12 +84,6 @@ fn take_secrets(fields: &mut Map<String, Value>) -> Vec<String> {
         true
     });
     secrets
-}
-
-fn names_a_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase().replace(['_', '-', '.'], "");
-    matches!(&*name, "auth" | "key" | "token")
-        || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 impl fmt::Debug for Settings {

@@ -6,7 +6,7 @@ use typed_output::ErrorKind;
 use typed_output::provider::Fault;
 
 use super::{City, PARIS, failure, paris};
-use crate::script::{Delivery, Kind, Step, fails, rate_limit, says};
+use crate::script::{Delivery, End, Kind, Step, fails, rate_limit, says};
 use crate::server::{KEY, REQUEST_ID, Server, agent};
 use crate::vendors::{Gemini, Vendor};
 
@@ -18,6 +18,7 @@ for_every_vendor!(
     a_server_error_is_retried,
     a_broken_stream_is_retried_from_the_start,
     a_broken_stream_is_never_an_answer,
+    a_clean_stop_does_not_undo_a_failure,
     a_stall_times_out,
     a_wrong_key_is_a_setup_error_without_the_key,
     an_echoed_key_stays_out_of_errors,
@@ -109,6 +110,18 @@ async fn a_broken_stream_is_never_an_answer(vendor: Vendor) {
         assert_eq!((error.fault, server.requests().len()), (Fault::Transient, 3), "{error}");
         assert_eq!(error.message.contains("The engine fell over."), delivery == Delivery::Error);
         assert_eq!(error.request_id.as_deref(), vendor.request_id_header().and(Some(REQUEST_ID)));
+    }
+}
+
+async fn a_clean_stop_does_not_undo_a_failure(vendor: Vendor) {
+    for (step, kind) in [
+        (says(PARIS).by(Delivery::ErrorThenStop), ErrorKind::Provider),
+        (says(PARIS).ending(End::CutOff).by(Delivery::ThenStop), ErrorKind::CutOff),
+        (says(PARIS).ending(End::Unknown).by(Delivery::ThenStop), ErrorKind::CutOff),
+    ] {
+        let server = Server::start(vendor, [step]).await;
+        let error = failure(&server).await;
+        assert_eq!(error.kind(), kind, "{error}");
     }
 }
 

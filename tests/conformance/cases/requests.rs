@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use typed_output::Image;
+use typed_output::provider::{AssistantTurn, ContentPart, ToolCall, ToolResult};
+use typed_output::{Image, Message};
 
 use super::{City, PARIS, city, search};
 use crate::script::{calls, says};
@@ -16,6 +17,7 @@ for_every_vendor!(
     an_option_is_sent_or_is_an_error,
     thinking_off_is_the_least_that_the_model_allows,
     an_image_is_sent,
+    a_tools_image_is_sent,
     vendor_fields_and_headers_pass_through,
     the_prefix_is_the_same_bytes_under_ten_refines,
 );
@@ -83,6 +85,23 @@ async fn an_image_is_sent(vendor: Vendor) {
     for part in ["Where is this?", "iVBORw0K\"", "/9j/\""] {
         assert_eq!(request.matches(part).count(), 1, "{part} in {request}");
     }
+}
+
+async fn a_tools_image_is_sent(vendor: Vendor) {
+    let (id, name) = (String::from("call_1"), String::from("search"));
+    let mut turn = AssistantTurn::default();
+    turn.calls.push(ToolCall { id: id.clone(), name: name.clone(), arguments: "{}".into() });
+    let image = Image::new("image/png", b"\x89PNG\r\n");
+    let content = [ContentPart::Text("A map."), ContentPart::Image(&image)].into_iter().collect();
+    let results = Message::Results(vec![ToolResult { id, name, content, failed: false }]);
+
+    let server = Server::start(vendor, [calls([city("Paris", 5)]).whole()]).await;
+    let mut guide = server.agent().tool(search()).terminal::<City>();
+    guide.add_messages([Message::user("Look."), Message::Assistant(turn), results]);
+    guide.ask("Where is it?").await.unwrap();
+    let request = server.last().text;
+    let places = ["A map.", "iVBORw0K\"", "Where is it?"].map(|part| request.find(part).unwrap());
+    assert!(places.is_sorted(), "{request}");
 }
 
 async fn vendor_fields_and_headers_pass_through(vendor: Vendor) {

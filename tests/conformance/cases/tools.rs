@@ -74,6 +74,7 @@ async fn a_cut_off_call_is_not_accepted(vendor: Vendor) {
     let server = Server::start(vendor, [turn.whole()]).await;
     let error = server.agent().terminal::<City>().ask("A city?").await.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::CutOff, "{error}");
+    assert_eq!(error.record().unwrap().attempts[0].calls, []);
 }
 
 async fn a_broken_streams_calls_are_forgotten(vendor: Vendor) {

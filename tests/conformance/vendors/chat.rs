@@ -99,7 +99,9 @@ impl Protocol for Chat {
             last["usage"] = json!({
                 "prompt_tokens": USAGE.input, "completion_tokens": USAGE.output,
                 "total_tokens": USAGE.input + USAGE.output,
-                "prompt_tokens_details": {"cached_tokens": USAGE.cached},
+                "prompt_tokens_details": {
+                    "cached_tokens": USAGE.cached, "cache_write_tokens": USAGE.cache_writes,
+                },
                 "completion_tokens_details": {"reasoning_tokens": USAGE.thinking},
             });
             ending.push(last);

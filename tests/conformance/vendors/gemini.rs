@@ -1,6 +1,7 @@
 //! Gemini's `streamGenerateContent`. The first call of every reply is signed.
 
 use serde_json::{Value, json};
+use typed_output::Usage;
 use typed_output::hosted::{Hosted, HostedBuilder};
 
 use super::{Places, Protocol, Verdict, known_fields, list, schemas, sign, valid_name};
@@ -137,6 +138,10 @@ impl Protocol for Gemini {
 
     fn sdk_types_errors(&self) -> bool {
         false
+    }
+
+    fn usage(&self) -> Usage {
+        Usage { cache_writes: 0, ..USAGE }
     }
 }
 

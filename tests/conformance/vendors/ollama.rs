@@ -113,6 +113,6 @@ impl Protocol for Ollama {
     }
 
     fn usage(&self) -> Usage {
-        Usage { cached: 0, thinking: 0, ..USAGE }
+        Usage { cached: 0, cache_writes: 0, thinking: 0, ..USAGE }
     }
 }

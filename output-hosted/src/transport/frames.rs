@@ -1,0 +1,131 @@
+//! Divides a streamed body into lines, and lines into server-sent events.
+//!
+//! A standard parser of events skips the lines that it does not know. Gemini and llama-server report
+//! errors on such lines, so a failed reply would pass for a whole one.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use memchr::memchr2;
+use output_runtime::provider::ProviderError;
+
+use super::Body;
+use crate::transient;
+
+/// How long to wait for a body to end after its final event.
+const LINGER: Duration = Duration::from_millis(100);
+
+/// How a reply's body is divided into events.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Framing {
+    ServerSentEvents,
+    JsonLines,
+}
+
+impl Framing {
+    /// The content types of such a body. The first is the one to ask for.
+    pub fn media_types(self) -> &'static [&'static str] {
+        match self {
+            Self::ServerSentEvents => &["text/event-stream"],
+            Self::JsonLines => &["application/x-ndjson", "application/json"],
+        }
+    }
+}
+
+/// One event's data, or one line of JSON.
+pub(crate) struct Frame<'a> {
+    pub data: &'a str,
+    /// The server marked it as an error, whatever its data says.
+    pub is_error: bool,
+}
+
+pub(crate) struct Frames {
+    pub body: Body,
+    framing: Framing,
+    lines: Lines,
+    ended: bool,
+    data: Vec<u8>,
+}
+
+impl Frames {
+    pub fn new(body: Body, framing: Framing) -> Self {
+        Self { body, framing, lines: Lines::default(), ended: false, data: Vec::new() }
+    }
+
+    /// The next frame, which is blank only if it is an error.
+    pub async fn next(&mut self) -> Result<Option<Frame<'_>>, ProviderError> {
+        self.data.clear();
+        let (mut is_error, mut is_bare) = (false, false);
+        loop {
+            let Some(line) = self.lines.next() else {
+                if self.ended {
+                    return Ok(None);
+                }
+                let chunk = self.body.chunk().await?;
+                self.ended = chunk.is_none();
+                // The end of the body also ends its last line and its last event.
+                self.lines.push(chunk.as_deref().unwrap_or(b"\n\n"));
+                continue;
+            };
+            let line = &self.lines.bytes[line];
+            let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+            let is_json_line = self.framing == Framing::JsonLines;
+            if is_json_line || is_bare || line.starts_with(b"{") {
+                self.data.extend_from_slice(line);
+                is_bare = !is_json_line;
+                is_error |= is_bare;
+            } else if let Some(data) = line.strip_prefix(b"data:").or(line.strip_prefix(b"error:"))
+            {
+                self.data.push(b'\n');
+                self.data.extend_from_slice(data);
+                is_error |= line.starts_with(b"error:");
+            } else if let Some(name) = line.strip_prefix(b"event:") {
+                is_error |= name.trim_ascii() == b"error";
+            }
+            if is_json_line || line.is_empty() {
+                if is_error || !self.data.trim_ascii().is_empty() {
+                    break;
+                }
+                self.data.clear();
+            }
+        }
+        let data = str::from_utf8(self.data.trim_ascii())
+            .map_err(|error| transient(format!("the stream is malformed: {error}")))?;
+        Ok(Some(Frame { data, is_error }))
+    }
+
+    /// Reads what is left of the body, since only then is its connection reused.
+    pub async fn drain(&mut self) {
+        let rest = async { while let Ok(Some(_)) = self.body.response.chunk().await {} };
+        let _ = tokio::time::timeout(LINGER, rest).await;
+    }
+}
+
+/// Finds lines, ended by LF, CR or CRLF, in bytes that arrive in pieces.
+#[derive(Default)]
+struct Lines {
+    bytes: Vec<u8>,
+    start: usize,
+    searched: usize,
+    after_cr: bool,
+}
+
+impl Lines {
+    fn push(&mut self, more: &[u8]) {
+        self.bytes.drain(..self.start);
+        (self.start, self.searched) = (0, self.bytes.len());
+        self.bytes.extend_from_slice(more);
+    }
+
+    fn next(&mut self) -> Option<Range<usize>> {
+        loop {
+            let end = self.searched + memchr2(b'\n', b'\r', &self.bytes[self.searched..])?;
+            let (line, is_cr) = (self.start..end, self.bytes[end] == b'\r');
+            let completes_crlf = self.after_cr && line.is_empty() && !is_cr;
+            (self.start, self.searched, self.after_cr) = (end + 1, end + 1, is_cr);
+            if !completes_crlf {
+                return Some(line);
+            }
+        }
+    }
+}
