@@ -26,7 +26,6 @@ struct Guest {
 }
 
 #[derive(Output)]
-#[expect(dead_code, reason = "it is only checked")]
 struct Mystery {
     #[output(trim, len = 1..=40)]
     title: String,

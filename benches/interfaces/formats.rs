@@ -8,7 +8,6 @@ use crate::spells::{Spell, spells};
 macro_rules! book {
     ($name:ident: $($field:ident $n:literal)*) => {
         #[derive(Output)]
-        #[expect(dead_code)]
         struct $name { $($field: Vec<Spell<$n>>),* }
     };
 }

@@ -9,7 +9,6 @@ use typed_output::{Message, Model, Output, Provider, Usage};
 
 #[derive(Output)]
 #[serde(tag = "shape", rename_all = "lowercase")]
-#[expect(dead_code)]
 pub enum Area<const N: usize> {
     Cone { metres: f32 },
     Ring { inner: u16, outer: u16 },
@@ -19,7 +18,6 @@ pub enum Area<const N: usize> {
 /// `N` only makes distinct types, for a larger schema.
 #[derive(Output)]
 #[serde(rename_all = "camelCase")]
-#[expect(dead_code)]
 pub struct Spell<const N: usize = 0> {
     #[output(trim, len = 2..=40)]
     name: String,

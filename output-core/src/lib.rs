@@ -6,6 +6,7 @@
 #[path = "private.rs"]
 pub mod __private;
 mod answer;
+mod defaults;
 mod dialect;
 #[cfg(feature = "jsonschema")]
 mod foreign;

@@ -1,6 +1,7 @@
 use schemars::Schema;
 
 use crate::answer::Expected;
+use crate::defaults::{Checked, passed};
 use crate::read::{Limits, Reader, read_reply};
 use crate::shape::{Rules, Shape};
 use crate::{AsyncRefine, Format, Growth, Issues, schema};
@@ -45,6 +46,12 @@ pub trait Output: Sized {
         let read = |reader: &mut Reader<'_>| Self::read(reader, &Rules::NONE);
         let expected = || Expected::new(Self::SHAPE.kinds(), || Self::schema().into());
         read_reply(reply, Limits::default(), &expected, &read, None)
+    }
+
+    /// Checks a default value against `rules` and against this type's own checks.
+    #[doc(hidden)]
+    fn check_default(_value: &Self, _rules: &Rules) -> Checked {
+        passed(())
     }
 
     /// The functions of `#[refine(async f)]`.
@@ -110,8 +117,8 @@ impl Uncaptured for Captured
 where
     for<'a> String: IsTheValue,
 {
-    fn plain<T>(_: Format<T, Self>) -> Format<T> {
-        match String::impossible() {}
+    fn plain<T>(format: Format<T, Self>) -> Format<T> {
+        String::plain(format)
     }
 }
 
@@ -121,7 +128,7 @@ where
     note = "end the agent on it with `.terminal::<T>()` or `.terminal_with(format)`, or remove the capture"
 )]
 pub trait IsTheValue {
-    fn impossible() -> std::convert::Infallible;
+    fn plain<T>(format: Format<T, Captured>) -> Format<T>;
 }
 
 /// Lets [`Output::capture`] have one body for both kinds.

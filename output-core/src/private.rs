@@ -3,9 +3,10 @@
 use std::fmt::Display;
 pub use std::marker::PhantomData;
 
+pub use crate::defaults::{Checked, all_passed, fields_of, holds_derived, passed};
 #[cfg(feature = "jsonschema")]
 pub use crate::foreign::Foreign;
-pub use crate::impls::{Coerces, HasItems, HasLen, HasRange, IsList, IsString};
+pub use crate::impls::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, Ranged};
 pub use crate::output::{Capture, KindOf};
 pub use crate::partial::derived::*;
 pub use crate::partial::{Growth, Step, Whole};
@@ -23,8 +24,8 @@ pub use core::convert::{From, TryFrom};
 pub use core::default::Default;
 pub use core::option::Option::{self, None, Some};
 pub use core::primitive::{bool, f64, i128, usize};
-pub use std::fmt;
 pub use std::string::String;
+pub use std::{fmt, slice};
 pub use std::{vec, vec::Vec};
 
 /// Every use of a field's type goes through this trait, so that a bad type gives one error.
@@ -39,6 +40,13 @@ pub use std::{vec, vec::Vec};
 pub trait FieldType: Sized {
     fn shape() -> &'static Shape;
     fn read(reader: &mut Reader<'_>, rules: &Rules) -> Option<Self>;
+    fn check_default(value: &Self, fields: &[Field], index: usize) -> Checked;
+
+    /// Every type with such a field shares this code, which shortens a debug build.
+    #[inline]
+    fn fill(slot: &mut Option<Self>, reader: &mut Reader<'_>, field: &Field) {
+        *slot = Self::read(reader, field.rules);
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -50,6 +58,10 @@ impl<T: Part> FieldType for T {
     #[inline(always)]
     fn read(reader: &mut Reader<'_>, rules: &Rules) -> Option<Self> {
         T::read(reader, rules)
+    }
+
+    fn check_default(value: &Self, fields: &[Field], index: usize) -> Checked {
+        T::check_default(value, fields[index].rules)
     }
 }
 
@@ -190,8 +202,8 @@ pub const fn len(Len { min, max }: Len, exclusive: bool) -> Len {
 }
 
 #[track_caller]
-pub const fn range(number: &Shape, range: Range) -> Option<Range> {
-    if let Some(defect) = range.defect(number) {
+pub const fn range(shape: &Shape, range: Range) -> Option<Range> {
+    if let Some(defect) = range.defect(shape) {
         panic!("{}", defect);
     }
     Some(range)
@@ -206,14 +218,14 @@ pub const fn check_tool_name(name: &str) {
 
 /// Asks a transform's argument, which has no name in an expansion, whether a rule fits it.
 pub mod input {
-    use super::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, PhantomData, Shape};
+    use super::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, PhantomData, Ranged};
 
     pub const fn len<T: HasLen>(_: PhantomData<T>) -> bool {
         T::LEN
     }
 
-    pub const fn number<T: HasRange>(_: PhantomData<T>) -> &'static Shape {
-        T::NUMBER
+    pub const fn range<T: HasRange>(_: PhantomData<T>) -> Ranged<T::Value> {
+        T::RANGE
     }
 
     pub const fn string<T: IsString>(_: PhantomData<T>) -> bool {

@@ -1,6 +1,8 @@
 //! A type after checking. The emitter takes it as it is.
 
-use syn::{Expr, Generics, Ident, LitStr, Member, Path, Type, Visibility, WherePredicate};
+use syn::{
+    Expr, ExprPath, Generics, Ident, LitStr, Member, Path, Type, Visibility, WherePredicate,
+};
 
 use crate::parse::{Refine, Rules};
 
@@ -18,6 +20,8 @@ pub struct Container<'a> {
     pub refines: Vec<Refine>,
     pub async_refines: Vec<Refine>,
     pub capture: Option<Expr>,
+    /// From `#[repr(packed)]`, whose fields can't be borrowed.
+    pub packed: bool,
     pub data: Data,
 }
 
@@ -68,7 +72,7 @@ pub struct Body {
 /// From `#[serde(default)]` on the struct: the value that its missing fields are taken from.
 pub enum Base {
     Trait,
-    Function(syn::ExprPath),
+    Function(ExprPath),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -96,6 +100,13 @@ pub struct Field {
     pub catch: Option<Expr>,
 }
 
+impl Field {
+    /// The model writes some other type than the field's own, and the rules are about that.
+    pub fn is_converted(&self) -> bool {
+        self.transform.is_some() || self.foreign
+    }
+}
+
 pub struct Transform {
     pub function: Expr,
     pub fallible: bool,
@@ -114,5 +125,8 @@ pub enum Fallback {
     Trait,
     /// That field of the struct's [`Base`].
     Base,
+    /// From `#[serde(default = "f")]`.
+    Function(ExprPath),
+    /// Written out in an attribute of ours, and so used as it is.
     Expr(Expr),
 }

@@ -3,7 +3,6 @@
 use typed_output::{Format, Output};
 
 #[derive(Output)]
-#[expect(dead_code)]
 struct Name(String);
 
 fn defect<T: Output + 'static>() -> String {
@@ -11,7 +10,6 @@ fn defect<T: Output + 'static>() -> String {
 }
 
 #[test]
-#[expect(dead_code)]
 fn a_part_that_can_be_no_object_is_named() {
     #[derive(Output)]
     #[serde(tag = "kind")]
@@ -29,7 +27,6 @@ fn a_part_that_can_be_no_object_is_named() {
 }
 
 #[test]
-#[expect(dead_code)]
 fn a_pattern_that_does_not_compile_fails_before_any_reply() {
     #[derive(Output)]
     struct Words {
@@ -37,4 +34,43 @@ fn a_pattern_that_does_not_compile_fails_before_any_reply() {
         words: Vec<String>,
     }
     assert!(defect::<Words>().starts_with("in `Words`, the pattern of `words` can't be used"));
+}
+
+#[test]
+fn a_type_that_never_ends_is_named() {
+    #[derive(Output)]
+    struct Chain {
+        next: Box<Chain>,
+    }
+    #[derive(Output)]
+    struct Tree(#[output(len = 1..)] Vec<Tree>);
+    #[derive(Output)]
+    enum Sum {
+        Negated(Box<Sum>),
+        Added([Box<Sum>; 2]),
+    }
+    #[derive(Output)]
+    struct Holder(u8, Chain);
+    assert!(defect::<Chain>().starts_with("`Chain` never ends, since each one must hold another"));
+    assert!(defect::<Tree>().starts_with("`Tree` never ends"));
+    assert!(defect::<Option<Sum>>().starts_with("`Sum` never ends"));
+    assert!(defect::<(Chain, Holder)>().starts_with("`Chain` never ends"));
+    assert!(defect::<(Holder, Chain)>().starts_with("`Chain` never ends"));
+}
+
+#[test]
+fn a_recursive_type_with_a_way_out_is_usable() {
+    #[derive(Output)]
+    struct Room {
+        next: Option<Box<Room>>,
+        closets: Vec<Room>,
+        door: Door,
+    }
+    #[derive(Output)]
+    enum Door {
+        Open(Box<Room>),
+        Locked,
+    }
+    assert_eq!(Format::of::<Room>().check(), Ok(()));
+    assert_eq!(Format::of::<Door>().check(), Ok(()));
 }

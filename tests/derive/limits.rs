@@ -190,9 +190,8 @@ fn a_type_with_large_frames_gets_an_issue_before_the_stack_runs_out() {
 fn many_flattened_options_give_a_small_schema_and_are_still_read_whole_or_not_at_all() {
     macro_rules! parts {
         ($($part:ident $a:ident $b:ident)*) => {
-            $(#[derive(Debug, Output)] #[expect(dead_code)] struct $part { $a: u8, $b: u8 })*
+            $(#[derive(Debug, Output)] struct $part { $a: u8, $b: u8 })*
             #[derive(Debug, Output)]
-            #[expect(dead_code)]
             struct Entity { $(#[serde(flatten)] $a: Option<$part>),* }
         };
     }

@@ -1,6 +1,7 @@
 //! The derive, its schemas and its reader.
 
 mod basics;
+mod defaults;
 mod defects;
 mod limits;
 mod properties;

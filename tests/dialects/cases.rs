@@ -25,7 +25,6 @@ fn party(guests: usize, count: Value, loot: Value) -> String {
 #[test]
 fn a_description_beside_a_reference_arrives() {
     #[derive(Output)]
-    #[expect(dead_code)]
     struct Fight {
         /// The one to beat.
         boss: Hero,
@@ -71,7 +70,6 @@ fn an_option_is_required_and_nullable_in_a_strict_dialect() {
 fn variants_are_any_of_with_the_tag_first() {
     #[derive(Output)]
     #[serde(tag = "act")]
-    #[expect(dead_code)]
     enum Act {
         Move { to: String },
         Wait { turns: u8 },
@@ -262,7 +260,6 @@ fn a_grammar_has_the_model_write_every_key() {
 }
 
 #[test]
-#[expect(dead_code)]
 fn a_grammar_knows_a_maps_keys_and_a_newtypes_own_type() {
     #[derive(PartialEq, Eq, PartialOrd, Ord, Output)]
     enum Faction {

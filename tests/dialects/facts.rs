@@ -6,7 +6,6 @@ use typed_output::{Dialect, Format, Output};
 use crate::{LOWERING, on_wire, paths, sent};
 
 #[derive(Debug, Output)]
-#[expect(dead_code)]
 struct Facts {
     #[output(range = 0..=10_000)]
     total: u32,
@@ -56,7 +55,6 @@ fn a_value_that_breaks_a_rule_can_be_written_and_is_then_rejected() {
 #[test]
 fn the_form_of_a_date_or_a_time_is_spelled_out() {
     #[derive(Output)]
-    #[expect(dead_code)]
     struct Moments {
         day: Option<jiff::civil::Date>,
         hour: chrono::NaiveTime,

@@ -9,7 +9,6 @@ use crate::zoo::types::{Adjacent, Color, Defaults, Hero, Meters, Pay, Place, Tre
 use crate::zoo::{self, Animal, Visitor};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
-#[expect(dead_code)]
 /// A part of a machine.
 struct Gear {
     teeth: u8,
@@ -17,7 +16,6 @@ struct Gear {
 }
 
 #[derive(Output)]
-#[expect(dead_code)]
 struct Machine {
     /// The first to turn.
     #[output(schemars)]
@@ -39,7 +37,6 @@ struct Machine {
 
 /// It has more forms than are written out, and keys that several parts declare.
 #[derive(Output)]
-#[expect(dead_code)]
 struct Crowded {
     level: Option<bool>,
     /// Who acts.

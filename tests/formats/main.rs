@@ -1,5 +1,6 @@
 //! Formats made at run time, and types from other crates.
 
+mod dates;
 mod foreign;
 mod from_schema;
 mod runtime;

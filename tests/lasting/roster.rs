@@ -35,7 +35,6 @@ async fn an_agent_is_created_once_and_reached_by_name() {
 #[tokio::test]
 async fn get_says_how_a_schema_differs_and_lets_refines_differ() {
     #[derive(Debug, Output)]
-    #[expect(dead_code, reason = "only its schema is used")]
     struct Other {
         #[describe("One of the doors")]
         #[output(len = 1..=9)]

@@ -89,7 +89,6 @@ fn unique_compares_items_as_they_are_stored() {
     #[derive(Debug, Output)]
     struct Unique<T>(#[output(unique)] Vec<T>);
     #[derive(Debug, Output)]
-    #[expect(dead_code, reason = "only its issues are read")]
     struct Point {
         x: f32,
         name: Option<String>,

@@ -54,7 +54,6 @@ fn a_variant_grows_once_its_tag_is_whole_in_every_layout() {
         ($reply:literal, $($serde:tt)*) => {{
             #[derive(Debug, Output)]
             #[serde($($serde)*)]
-            #[expect(dead_code, reason = "only its partial is read")]
             enum Act {
                 Say { words: String },
                 Wait,
@@ -73,12 +72,10 @@ fn a_variant_grows_once_its_tag_is_whole_in_every_layout() {
 fn transformed_caught_flattened_and_untagged_values_appear_complete() {
     #[derive(Debug, Output)]
     #[serde(untagged)]
-    #[expect(dead_code, reason = "only its partial is read")]
     enum Key {
         Name(String),
     }
     #[derive(Output)]
-    #[expect(dead_code, reason = "only its partial is read")]
     struct Door {
         #[output(transform = |text: String| text.len())]
         sign: usize,

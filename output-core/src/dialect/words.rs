@@ -3,6 +3,7 @@
 use serde_json::{Number, Value};
 
 use crate::schema::{Measure, Node, Rule, Type};
+use crate::shape::written;
 
 pub(super) const WHOLE: &str = "a whole number";
 
@@ -15,14 +16,12 @@ const NATURAL_BOUNDS: [i128; 6] =
 pub(super) fn form(rule: &Rule) -> Option<&'static str> {
     let (Rule::Format(text) | Rule::Pattern(text)) = rule else { return None };
     Some(match text.as_str() {
-        "date" => "written as YYYY-MM-DD",
-        "time" => "written as HH:MM:SS, then Z or an offset as +HH:MM",
-        "date-time" => "written as YYYY-MM-DDTHH:MM:SS, then Z or an offset as +HH:MM",
-        "duration" => "written as an ISO 8601 duration, PnDTnHnMnS",
-        r"^[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$" => "written as HH:MM:SS",
-        r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$" => {
-            "written as YYYY-MM-DDTHH:MM:SS"
-        }
+        "date" => written::DATE,
+        "time" => written::TIME_WITH_OFFSET,
+        "date-time" => written::INSTANT,
+        "duration" => written::DURATION,
+        written::TIME_PATTERN => written::TIME,
+        written::DATE_TIME_PATTERN => written::DATE_TIME,
         _ => return None,
     })
 }

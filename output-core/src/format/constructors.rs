@@ -30,8 +30,7 @@ impl Format<()> {
 
     /// A number in a range, such as `0..=topics.len()`. An empty range fails [`check`](Self::check).
     pub fn range<T: Number>(range: impl RangeBounds<T>) -> Format<T> {
-        let above =
-            |limit: Limit| Limit { int: limit.int.saturating_add(1), float: limit.float.next_up() };
+        let above = |limit: Limit| Limit::new(limit.int.saturating_add(1), limit.float.next_up());
         let min = match range.start_bound() {
             Bound::Included(min) => Some(min.limit()),
             Bound::Excluded(min) if matches!(T::SHAPE, Shape::Integer(_)) => {

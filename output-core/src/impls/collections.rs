@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{HasItems, HasLen, IsList, Part};
+use crate::defaults::{Checked, all_passed};
 use crate::partial::Items;
 use crate::shape::{Field, Len, Rules, Shape};
 use crate::{Output, Plain, Reader, Whole};
@@ -12,7 +13,7 @@ use crate::{Output, Plain, Reader, Whole};
 const UNIQUE: Rules = Rules { unique: true, ..Rules::NONE };
 
 macro_rules! collection {
-    ([$($generics:tt)*] $type:ty $(where $key:ident)?, $growth:ty, $shape:expr, |$reader:ident, $rules:ident| $read:expr) => {
+    ([$($generics:tt)*] $type:ty $(where $key:ident)?, $growth:ty, $shape:expr, |$reader:ident, $rules:ident| $read:expr, |$item:pat_param| $check:expr) => {
         impl<$($generics)*> Output for $type where T: Part, $($key: Part)? {
             type Kind = Plain;
             type Growth = $growth;
@@ -20,6 +21,10 @@ macro_rules! collection {
 
             fn read($reader: &mut Reader<'_>, $rules: &Rules) -> Option<Self> {
                 $read
+            }
+
+            fn check_default(value: &Self, $rules: &Rules) -> Checked {
+                $rules.check_items(value.iter().map(|$item| $check))
             }
         }
 
@@ -34,7 +39,7 @@ macro_rules! collection {
 
 macro_rules! list {
     ([$($generics:tt)*] $type:ty) => {
-        collection!([$($generics)*] $type, Items<T>, Shape::List(T::SHAPE), |reader, rules| read_vec(reader, rules).map(Self::from));
+        collection!([$($generics)*] $type, Items<T>, Shape::List(T::SHAPE), |reader, rules| read_vec(reader, rules).map(Self::from), |item| T::check_default(item, rules.items()));
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> IsList for $type {}
     };
@@ -45,7 +50,7 @@ macro_rules! set {
         collection!([$($generics)*] $type, Items<T>, Shape::Ruled(&Shape::List(T::SHAPE), &UNIQUE), |reader, rules| {
             let mut set = Self::default();
             reader.list(rules, |item| set.insert(item)).then_some(set)
-        });
+        }, |item| T::check_default(item, rules.items()));
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> IsList for $type {}
     };
@@ -56,7 +61,7 @@ macro_rules! map {
         collection!([$($generics)*] $type where K, Whole, Shape::Map(K::SHAPE, T::SHAPE), |reader, rules| {
             let mut map = Self::default();
             reader.map(rules, |key, value| map.insert(key, value).is_none()).then_some(map)
-        });
+        }, |(key, value)| all_passed(0, &[K::check_default(key, &Rules::NONE), T::check_default(value, rules.items())]));
     };
 }
 
@@ -93,6 +98,10 @@ impl<T: Part, const N: usize> Output for [T; N] {
     fn read(reader: &mut Reader<'_>, rules: &Rules) -> Option<Self> {
         read_vec(reader, &Rules { len: Len::exactly(N), ..*rules })?.try_into().ok()
     }
+
+    fn check_default(items: &Self, rules: &Rules) -> Checked {
+        rules.check_items(items.iter().map(|item| T::check_default(item, rules.items())))
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -123,6 +132,10 @@ macro_rules! tuples {
                     _ => {}
                 });
                 passed.then_some(($(slots.$index?,)*))
+            }
+
+            fn check_default(value: &Self, _: &Rules) -> Checked {
+                all_passed(0, &[$($type::check_default(&value.$index, &Rules::NONE)),*])
             }
         }
     };

@@ -1,10 +1,12 @@
 //! Which rule fits which type. A misplaced rule fails to compile with one of these messages.
 //!
-//! An expansion names a trait's const to require the trait.
+//! The derive requires one of these traits by naming its const.
 
 #![allow(missing_docs, reason = "reachable only through `__private`")]
 
-use crate::shape::{Limit, Shape};
+use std::marker::PhantomData;
+
+use crate::shape::{Limit, Ordered, Shape};
 
 #[diagnostic::on_unimplemented(
     message = "`len` does not fit `{Self}`",
@@ -17,11 +19,47 @@ pub trait HasLen {
 
 #[diagnostic::on_unimplemented(
     message = "`range` does not fit `{Self}`",
-    label = "`range` is for numbers",
+    label = "`range` is for numbers, dates and times",
     note = "to bound a length, use `len`; for the items of a list, `each(range = ...)`; for a newtype, put the rule on the field inside it"
 )]
 pub trait HasRange {
-    const NUMBER: &'static Shape;
+    /// The type inside any `Option` or pointer. `f64` stands for every primitive number.
+    type Value;
+    const RANGE: Ranged<Self::Value>;
+}
+
+/// The shape of a `V` that a `range` is on.
+pub struct Ranged<V>(pub &'static Shape, pub(super) PhantomData<V>);
+
+impl<V> Ranged<V> {
+    pub const fn caster<B: BoundOf<V>>(self, _: &B) -> B::Caster {
+        B::CASTER
+    }
+}
+
+/// A type whose consts can bound a `V`.
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` can't be a bound of this field's `range`",
+    label = "give a number for a number, or else a const of the field's own type"
+)]
+pub trait BoundOf<V> {
+    /// Its `cast` gives the parts of a [`Limit`]. That is no trait method, since it must be `const`.
+    type Caster;
+    const CASTER: Self::Caster;
+}
+
+#[diagnostic::do_not_recommend]
+impl<B: Number> BoundOf<f64> for B {
+    type Caster = Primitive;
+    const CASTER: Primitive = Primitive;
+}
+
+pub struct Primitive;
+
+impl Primitive {
+    pub const fn cast<B: Copy>(self, bound: &B) -> (B, Option<&'static dyn Ordered>) {
+        (*bound, None)
+    }
 }
 
 #[diagnostic::on_unimplemented(

@@ -1,6 +1,7 @@
 use serde_json::{Map, Value};
 
 use super::HasLen;
+use crate::defaults::{Checked, passed};
 use crate::shape::{Kinds, Rules, Shape};
 use crate::{Output, Plain, Reader, Whole};
 
@@ -30,6 +31,10 @@ impl Output for Map<String, Value> {
     fn read(reader: &mut Reader<'_>, rules: &Rules) -> Option<Self> {
         let mut map = Self::new();
         reader.map(rules, |key, value| map.insert(key, value).is_none()).then_some(map)
+    }
+
+    fn check_default(map: &Self, rules: &Rules) -> Checked {
+        rules.check_items(map.iter().map(passed))
     }
 }
 

@@ -1,5 +1,7 @@
 //! `Output` for types that we don't own, and the traits that say which rules fit them.
 
+#[cfg(any(feature = "chrono", feature = "jiff"))]
+mod calendar;
 mod collections;
 #[cfg(feature = "rust_decimal")]
 mod decimal;
@@ -11,7 +13,7 @@ mod scalars;
 mod text;
 mod wrappers;
 
-pub use fits::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, Number};
+pub use fits::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, Number, Ranged};
 
 use crate::{Output, Uncaptured};
 

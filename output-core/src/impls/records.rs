@@ -19,7 +19,7 @@ fn read_both<A: Output, B: Output>(reader: &mut Reader<'_>, shape: &Shape) -> Op
 const UNDER_A_SECOND: Rules = Rules {
     range: Some(shape::Range {
         min: None,
-        max: Some(Limit { int: 1_000_000_000, float: 1e9 }),
+        max: Some(Limit::new(1_000_000_000, 1e9)),
         exclusive: true,
     }),
     ..Rules::NONE

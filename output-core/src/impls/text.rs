@@ -3,69 +3,93 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
+use crate::Reader;
 use crate::issue::excerpt;
-use crate::shape::{Rules, Shape};
-use crate::{Output, Plain, Reader, Whole};
+use crate::shape::{Kinds, Ordered, Pattern, Rules};
 
-/// With a `format`, that goes in the schema. With a pattern, the text must match it first, since
-/// date parsers drop a time or an offset that their type can't hold.
+/// How a type is written.
+pub(super) struct Form<T> {
+    /// The rest of "expected", in parts.
+    pub expected: &'static [&'static str],
+    /// The text must match this before it is parsed, since parsers drop or change what doesn't fit.
+    pub pattern: &'static Pattern,
+    /// Gives the value back, if it is of a type that takes a `range`.
+    pub ordered: fn(&T) -> Option<&dyn Ordered>,
+}
+
+impl<T: FromStr<Err: Display> + Display> Form<T> {
+    pub fn read(&self, reader: &mut Reader<'_>, rules: &Rules) -> Option<T> {
+        if reader.next_kind() != Kinds::STRING {
+            return reader.mismatch(self.expected.join(" "));
+        }
+        let start = reader.start();
+        let value = reader.convert(&Rules::NONE, |text: String| {
+            let issue =
+                || format!("expected {}, got {:?}", self.expected.join(" "), excerpt(&text));
+            if self.pattern.matches(&text) != Ok(true) {
+                return Err(issue());
+            }
+            let why = |error: T::Err| format!("{}: {}", issue(), excerpt(&error.to_string()));
+            let value = text.parse().map_err(why)?;
+            match rules.range.filter(|_| !self.is_in_range(&value, rules)) {
+                Some(range) => Err(format!("must be {}, got {:?}", range.period(), excerpt(&text))),
+                None => Ok(value),
+            }
+        });
+        value.inspect(|value| reader.spelled(start, value))
+    }
+
+    pub fn is_in_range(&self, value: &T, rules: &Rules) -> bool {
+        rules.range.zip((self.ordered)(value)).is_none_or(|(range, value)| range.admits(value))
+    }
+}
+
 macro_rules! text {
-    ($type:ty, $expected:literal $(, format $format:literal)? $(, pattern $pattern:literal)?) => {
+    ($type:ty, $shape:expr, $expected:expr, $pattern:expr, $ordered:expr) => {
         const _: () = {
-            const RULES: Rules = Rules {
-                $(pattern: Some(|| {
-                    static PATTERN: crate::shape::Pattern = crate::shape::Pattern::new($pattern);
-                    &PATTERN
-                }),)?
-                ..Rules::NONE
-            };
+            use crate::defaults::{Checked, passed};
 
-            impl Output for $type {
-                type Kind = Plain;
-                type Growth = Whole;
-                const SHAPE: &'static Shape = [$(&Shape::Formatted($format),)? &Shape::Ruled(&Shape::String, &RULES)][0];
+            static PATTERN: Pattern = Pattern::new($pattern);
+            static FORM: super::text::Form<$type> =
+                super::text::Form { expected: &$expected, pattern: &PATTERN, ordered: $ordered };
 
-                fn read(reader: &mut Reader<'_>, _: &Rules) -> Option<Self> {
-                    reader.convert(&RULES, |text: String| parse(&text, $expected))
+            impl crate::Output for $type {
+                type Kind = crate::Plain;
+                type Growth = crate::Whole;
+                const SHAPE: &'static crate::shape::Shape = &$shape;
+
+                fn read(reader: &mut crate::Reader<'_>, rules: &Rules) -> Option<Self> {
+                    FORM.read(reader, rules)
+                }
+
+                fn check_default(value: &Self, rules: &Rules) -> Checked {
+                    passed(value.to_string()).filter(|_| FORM.is_in_range(value, rules))
                 }
             }
         };
     };
 }
-
-fn parse<T: FromStr<Err: Display>>(text: &str, expected: &str) -> Result<T, String> {
-    let why = |error: T::Err| excerpt(&error.to_string());
-    text.parse()
-        .map_err(|error| format!("expected {expected}, got {:?}: {}", excerpt(text), why(error)))
-}
-
 #[cfg(any(feature = "chrono", feature = "jiff"))]
-macro_rules! calendar {
-    ($date:ty, $time:ty, $date_time:ty, $($instant:ty),*) => {
-        text!($date, "a date such as 1928-04-27", format "date", pattern "^[0-9]{4}-[0-9]{2}-[0-9]{2}$");
-        text!($time, "a time such as 21:30:00", pattern r"^[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$");
-        text!(
-            $date_time,
-            "a date and time such as 1928-04-27T21:30:00",
-            pattern r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$"
-        );
-        $(text!($instant, "a date and time with an offset, such as 1928-04-27T21:30:00Z", format "date-time");)*
-    };
-}
+pub(super) use text;
 
-#[cfg(feature = "chrono")]
-calendar!(
-    chrono::NaiveDate,
-    chrono::NaiveTime,
-    chrono::NaiveDateTime,
-    chrono::DateTime<chrono::Utc>,
-    chrono::DateTime<chrono::FixedOffset>
+#[cfg(feature = "jiff")]
+text!(
+    jiff::Span,
+    crate::shape::Shape::Formatted("duration"),
+    ["a length of time", crate::shape::written::DURATION],
+    "",
+    |_| None
 );
-#[cfg(feature = "jiff")]
-calendar!(jiff::civil::Date, jiff::civil::Time, jiff::civil::DateTime, jiff::Timestamp);
-#[cfg(feature = "jiff")]
-text!(jiff::Span, "a duration such as P1DT2H30M", format "duration");
+// The parser would take the words after a URL into its path.
 #[cfg(feature = "url")]
-text!(url::Url, "an absolute URL", format "uri");
+text!(url::Url, crate::shape::Shape::Formatted("uri"), ["an absolute URL"], r"^\s*\S*\s*$", |_| {
+    None
+});
 #[cfg(feature = "uuid")]
-text!(uuid::Uuid, "a UUID", format "uuid");
+text!(
+    uuid::Uuid,
+    crate::shape::Shape::Formatted("uuid"),
+    ["a UUID, written as hex digits in groups of 8-4-4-4-12"],
+    "",
+    |_| None
+);

@@ -5,13 +5,14 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, Part};
+use super::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, Part, Ranged};
+use crate::defaults::{Checked, passed};
 use crate::partial::{Boxed, Nullable};
 use crate::shape::{Rules, Shape};
 use crate::{Output, Plain, Reader, Whole};
 
 macro_rules! wrapper {
-    ($type:ty $(where T: $bound:path)?, $growth:ty, $shape:expr, |$reader:ident, $rules:ident| $read:expr) => {
+    ($type:ty $(where T: $bound:path)?, $growth:ty, $shape:expr, |$reader:ident, $rules:ident| $read:expr, $inner:expr) => {
         impl<T: Part $(+ $bound)?> Output for $type {
             type Kind = Plain;
             type Growth = $growth;
@@ -20,6 +21,11 @@ macro_rules! wrapper {
             #[inline]
             fn read($reader: &mut Reader<'_>, $rules: &Rules) -> Option<Self> {
                 $read
+            }
+
+            fn check_default(value: &Self, rules: &Rules) -> Checked {
+                let inner: fn(&Self) -> Option<&T> = $inner;
+                inner(value).map_or(passed(()), |inner| T::check_default(inner, rules))
             }
         }
 
@@ -37,17 +43,29 @@ macro_rules! wrapper {
         }
         #[diagnostic::do_not_recommend]
         impl<T: HasRange $(+ $bound)?> HasRange for $type {
-            const NUMBER: &'static Shape = T::NUMBER;
+            type Value = T::Value;
+            const RANGE: Ranged<T::Value> = T::RANGE;
         }
     };
 }
 
-wrapper!(Option<T>, Nullable, &Shape::Option(T::SHAPE), |reader, rules| reader
-    .option(|reader| T::read(reader, rules)));
-wrapper!(Box<T>, Boxed<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Box::new));
-wrapper!(Rc<T>, Boxed<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Rc::new));
-wrapper!(Arc<T>, Boxed<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Arc::new));
-wrapper!(Cow<'_, T> where T: Clone, Boxed<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map(Cow::Owned));
+macro_rules! pointer {
+    ($type:ty $(where T: $bound:path)?, $new:expr) => {
+        wrapper!($type $(where T: $bound)?, Boxed<T>, T::SHAPE, |reader, rules| T::read(reader, rules).map($new), |value| Some(value));
+    };
+}
+
+wrapper!(
+    Option<T>,
+    Nullable,
+    &Shape::Option(T::SHAPE),
+    |reader, rules| reader.option(|reader| T::read(reader, rules)),
+    Option::as_ref
+);
+pointer!(Box<T>, Box::new);
+pointer!(Rc<T>, Rc::new);
+pointer!(Arc<T>, Arc::new);
+pointer!(Cow<'_, T> where T: Clone, Cow::Owned);
 
 impl<T: ?Sized> Output for PhantomData<T> {
     type Kind = Plain;

@@ -193,12 +193,15 @@ impl Walk {
             // A type can wrap itself.
             (Shape::Newtype(_), _) => {
                 self.route.len() < self.limits.nesting.saturating_mul(4)
-                    && !(byte == b'n' && place.field.default)
+                    && !(byte == b'n' && place.field.has_default())
             }
             _ => false,
         };
         match shape {
-            _ if byte == b'n' && place.field.default && !place.shape.kinds().meets(Kinds::NULL) => {
+            _ if byte == b'n'
+                && place.field.has_default()
+                && !place.shape.kinds().meets(Kinds::NULL) =>
+            {
                 self.wait(Purpose::Pass)
             }
             // The format of a choice has its own reader, which may respell the string.

@@ -67,7 +67,10 @@ impl Reader<'_> {
                     seen.insert(index);
                     (given, next) = (given + 1, index + 1);
                     // For `unique`, an optional field that is null equals one that is left out.
-                    if self.comparing > 0 && self.cursor.peek() == b'n' && !fields[index].default {
+                    if self.comparing > 0
+                        && self.cursor.peek() == b'n'
+                        && !fields[index].has_default()
+                    {
                         self.respelled(key, String::new);
                     }
                     visit(self, index, &fields[index]);

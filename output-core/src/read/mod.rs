@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
 
     /// Passes the next value and rejects it.
     #[cold]
-    fn mismatch<T>(&mut self, expected: impl Display) -> Option<T> {
+    pub(crate) fn mismatch<T>(&mut self, expected: impl Display) -> Option<T> {
         let start = self.cursor.start();
         self.cursor.skip();
         self.reject(start, expected)

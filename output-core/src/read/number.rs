@@ -87,18 +87,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The digits of a number that is in range. They may be in quotes, as serde writes a decimal.
-    #[cfg(feature = "rust_decimal")]
-    pub(crate) fn decimal_text(&mut self, rules: &Rules) -> Option<Cow<'a, str>> {
-        let start = self.cursor.start();
-        let respellings = self.notes.respellings.len();
-        self.float(&Rules { coerce: true, ..*rules }, |value| value)?;
-        // `unique` compares a decimal by its digits, not as a float.
-        self.notes.respellings.truncate(respellings);
-        self.cursor.seek(start);
-        self.number_text(true)
-    }
-
     /// Reads a number for a `Value`. Rounding never changes an integer, nor makes one of a fraction.
     pub(crate) fn json_number(&mut self) -> Option<Number> {
         let start = self.cursor.start();

@@ -45,6 +45,12 @@ impl Reader<'_> {
         self.note(start.0, Issue::new(message));
     }
 
+    /// Notes the usual spelling of the string at `start`, so that `unique` sees two spellings as equal.
+    #[cfg(any(feature = "chrono", feature = "jiff", feature = "url", feature = "uuid"))]
+    pub(crate) fn spelled(&mut self, start: Start, value: &impl Display) {
+        self.respelled(start.0, || super::scalar::quote(&value.to_string()));
+    }
+
     /// Notes what a refine found, and says whether it found nothing.
     #[doc(hidden)]
     #[inline]
@@ -67,13 +73,13 @@ impl Reader<'_> {
     /// Whether the field takes its default: it is missing, or null where it can't be.
     #[doc(hidden)]
     pub fn defaults(&mut self, field: &Field) -> bool {
-        if self.absent.take().is_some() {
+        if (self.absent.is_none() && self.cursor.peek() != b'n') || !field.has_default() {
+            return false;
+        } else if self.absent.take().is_some() {
             return true;
         }
         let start = self.cursor.start();
-        let is_null = self.cursor.peek() == b'n'
-            && !(field.shape)().kinds().meets(Kinds::NULL)
-            && self.cursor.word("null");
+        let is_null = !(field.shape)().kinds().meets(Kinds::NULL) && self.cursor.word("null");
         if is_null {
             self.repaired(start.offset, RepairKind::NullForDefault);
         }

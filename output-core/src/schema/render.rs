@@ -255,7 +255,9 @@ fn float(rules: &Rules, round: fn(f64) -> f64) -> Node {
 }
 
 fn string(format: Option<&str>, rules: &Rules) -> Node {
+    let period = rules.range.map(|range| format!("It must be {}.", range.period()));
     Node::of(Type::String)
+        .described(&period.unwrap_or_default())
         .with(len(Measure::Characters, rules.len))
         .with(format.map(|format| Rule::Format(format.into())))
         .with(rules.pattern.map(|pattern| Rule::Pattern(pattern().source().into())))

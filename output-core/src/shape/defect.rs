@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::iter::successors;
 
-use super::{Enum, Field, Layout, Rules, Shape, Struct};
+use super::{Enum, Identity, Layout, Named, Range, Rules, Shape};
 
 impl Shape {
     /// Why no agent can use this type, if there is a reason.
     pub(crate) fn defect(&self) -> Option<String> {
-        let (mut visited, mut pending) = (HashSet::new(), vec![("", self)]);
+        let (mut visited, mut types, mut pending) = (HashSet::new(), Vec::new(), vec![("", self)]);
         while let Some((mut owner, shape)) = pending.pop() {
             if let Shape::Named(named) = shape {
                 if named.refines_async && !owner.is_empty() {
@@ -17,6 +17,7 @@ impl Shape {
                     continue;
                 }
                 owner = named.name;
+                types.push(named);
             }
             if let Some(defect) = shape.own_defect() {
                 return Some(format!("in `{owner}`, {defect}"));
@@ -24,7 +25,11 @@ impl Shape {
             let owner = if owner.is_empty() { "the output" } else { owner };
             pending.extend(shape.children().into_iter().map(|child| (owner, child)));
         }
-        None
+        let name = never_ending(types)?.name;
+        Some(format!(
+            "`{name}` never ends, since each one must hold another: put the inner one in an \
+             `Option` or in a list that may be empty, or add a variant without it"
+        ))
     }
 
     fn own_defect(&self) -> Option<String> {
@@ -42,9 +47,15 @@ impl Shape {
             if field.flatten && (field.shape)().is_never_object() {
                 return Some(format!("`{name}` is no struct, enum or map: remove `flatten`"));
             }
-            let mut rules = successors(Some(field.rules), |rules: &&Rules| rules.each);
-            let error = rules.find_map(|rules| rules.pattern?().matches("").err())?;
-            Some(format!("the pattern of `{name}` can't be used: {error}"))
+            successors(Some(field.rules), |rules| rules.each).find_map(|rules| {
+                if let Some(range) = rules.range
+                    && range.min.and_then(|min| min.value).is_some_and(|min| !range.admits(min))
+                {
+                    return Some(format!("at `{name}`, {}", Range::EMPTY));
+                }
+                let error = rules.pattern?().matches("").err()?;
+                Some(format!("the pattern of `{name}` can't be used: {error}"))
+            })
         })
     }
 
@@ -61,23 +72,39 @@ impl Shape {
         )
     }
 
-    fn fields(&self) -> &'static [Field] {
-        match *self {
-            Shape::Newtype(field) => std::slice::from_ref(field),
-            Shape::Tuple(fields) | Shape::Struct(Struct { fields, .. }) => fields,
-            _ => &[],
+    /// A type among `endless` that every value of this shape must hold.
+    fn must_hold(&self, rules: &Rules, endless: &HashSet<Identity>) -> Option<&Named> {
+        match self {
+            Shape::Named(named) => endless.contains(&named.identify()).then_some(named),
+            Shape::Ruled(inner, own) => inner.must_hold(&own.and(rules), endless),
+            Shape::List(item) | Shape::Map(_, item) if rules.len.min > 0 => {
+                item.must_hold(rules.items(), endless)
+            }
+            Shape::Enum(choice) => (choice.variants.iter())
+                .map(|variant| variant.content?.must_hold(&Rules::NONE, endless))
+                .reduce(Option::and)?,
+            _ => self.fields().iter().find_map(|field| {
+                (field.shape)().must_hold(field.rules, endless).filter(|_| !field.has_default())
+            }),
         }
     }
+}
 
-    fn children(&self) -> Vec<&'static Shape> {
-        match *self {
-            Shape::Option(inner) | Shape::List(inner) | Shape::Ruled(inner, _) => vec![inner],
-            Shape::Named(named) => vec![named.shape],
-            Shape::Map(key, value) => vec![key, value],
-            Shape::Enum(choice) => {
-                choice.variants.iter().filter_map(|variant| variant.content).collect()
-            }
-            _ => self.fields().iter().map(|field| (field.shape)()).collect(),
+/// One of `types` that holds itself in every value, so that none of its values is finite.
+fn never_ending(mut types: Vec<&Named>) -> Option<&Named> {
+    let mut endless: HashSet<_> = types.iter().map(|named| named.identify()).collect();
+    // Inner types come first, so that one round clears most.
+    types.reverse();
+    loop {
+        let before = types.len();
+        types.retain(|named| {
+            named.shape.must_hold(&Rules::NONE, &endless).is_some()
+                || !endless.remove(&named.identify())
+        });
+        if types.len() == before {
+            // Some of the rest only hold such a type. This many steps inward reach one that is.
+            let inward = |named: &&Named| named.shape.must_hold(&Rules::NONE, &endless);
+            return successors(types.first().copied(), inward).nth(before);
         }
     }
 }

@@ -3,14 +3,16 @@
 mod defect;
 mod kinds;
 mod pattern;
+mod range;
 mod rules;
 mod tool_name;
+pub(crate) mod written;
 
 pub(crate) use defect::misplaced_async_refine;
 pub(crate) use kinds::Kinds;
 pub use pattern::Pattern;
-pub(crate) use rules::Interval;
-pub use rules::{Len, Limit, Range, Rules};
+pub use range::{Interval, Limit, Ordered, Range};
+pub use rules::{Len, Rules};
 pub(crate) use tool_name::ToolName;
 
 /// A grammar closes a string at `maxLength`, even mid-word. With this much more room, a string that
@@ -154,8 +156,8 @@ pub struct Field {
     pub shape: fn() -> &'static Shape,
     /// What its value must satisfy.
     pub rules: &'static Rules,
-    /// It has a default.
-    pub default: bool,
+    /// Whether it has a default that may be used. It is given the field itself.
+    pub default: fn(&Self) -> bool,
     /// It has a `catch`.
     pub catch: bool,
     /// Its keys sit in the enclosing object.
@@ -173,7 +175,7 @@ impl Field {
         description: "",
         shape: || &Shape::Any,
         rules: &Rules::NONE,
-        default: false,
+        default: |_| false,
         catch: false,
         flatten: false,
         verbatim: true,
@@ -183,8 +185,12 @@ impl Field {
         !self.flatten && (self.name == key || self.aliases.contains(&key))
     }
 
+    pub(crate) fn has_default(&self) -> bool {
+        (self.default)(self)
+    }
+
     pub(crate) fn is_optional(&self) -> bool {
-        self.default || (self.shape)().is_option()
+        self.has_default() || (self.shape)().is_option()
     }
 }
 
@@ -254,6 +260,28 @@ impl Shape {
             };
         }
         shape
+    }
+
+    /// The fields of a struct, a tuple or a newtype.
+    pub(crate) fn fields(&self) -> &'static [Field] {
+        match *self {
+            Shape::Newtype(field) => std::slice::from_ref(field),
+            Shape::Tuple(fields) | Shape::Struct(Struct { fields, .. }) => fields,
+            _ => &[],
+        }
+    }
+
+    /// The shapes directly inside this one.
+    pub(crate) fn children(&self) -> Vec<&'static Shape> {
+        match *self {
+            Shape::Option(inner) | Shape::List(inner) | Shape::Ruled(inner, _) => vec![inner],
+            Shape::Named(named) => vec![named.shape],
+            Shape::Map(key, value) => vec![key, value],
+            Shape::Enum(choice) => {
+                choice.variants.iter().filter_map(|variant| variant.content).collect()
+            }
+            _ => self.fields().iter().map(|field| (field.shape)()).collect(),
+        }
     }
 
     pub(crate) fn is_option(&self) -> bool {

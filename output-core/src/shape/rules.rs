@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::{Field, Pattern, Shape};
+use super::{Field, Pattern, Range};
 
 /// What a field asks of its value, beyond its type. Pass them on to the type that you read it through.
 #[derive(Clone, Copy, Debug)]
@@ -8,7 +8,7 @@ pub struct Rules {
     /// Code points in a string, items in a list, or entries in a map.
     #[doc(hidden)]
     pub len: Len,
-    /// Bounds on a number.
+    /// Bounds on a number, a date or a time.
     #[doc(hidden)]
     pub range: Option<Range>,
     /// A pattern that a string must match.
@@ -78,7 +78,7 @@ impl Len {
 
     /// A tuple may stop before its last fields if they have defaults.
     pub(crate) fn of_tuple(fields: &[Field]) -> Self {
-        let min = fields.iter().rposition(|field| !field.default).map_or(0, |last| last + 1);
+        let min = fields.iter().rposition(|field| !field.has_default()).map_or(0, |last| last + 1);
         Self { min, max: fields.len() }
     }
 
@@ -97,103 +97,5 @@ impl Len {
             (min, max) => format!("{min} to {}", count(max)),
         };
         format!("expected {wanted}, got {len}")
-    }
-}
-
-/// Bounds on a number.
-#[derive(Clone, Copy, Debug)]
-pub struct Range {
-    /// The least.
-    pub min: Option<Limit>,
-    /// The greatest.
-    pub max: Option<Limit>,
-    /// `max` itself is out of range.
-    pub exclusive: bool,
-}
-
-/// One bound, cast both ways because `const` code can't be generic over numbers.
-#[derive(Clone, Copy, Debug)]
-pub struct Limit {
-    /// For integers.
-    pub int: i128,
-    /// For floats.
-    pub float: f64,
-}
-
-impl Limit {
-    const fn is_whole(limit: Option<Self>) -> bool {
-        if let Some(limit) = limit { limit.int as f64 == limit.float } else { true }
-    }
-}
-
-impl Range {
-    pub(crate) const ANY: Self = Self { min: None, max: None, exclusive: false };
-
-    /// The least and the greatest integer in range.
-    #[inline]
-    pub(crate) const fn integers(&self) -> (i128, i128) {
-        let min = if let Some(min) = self.min { min.int } else { i128::MIN };
-        let max = if let Some(max) = self.max {
-            max.int.saturating_sub(self.exclusive as i128)
-        } else {
-            i128::MAX
-        };
-        (min, max)
-    }
-
-    /// What is wrong with this range on a number of this shape, if anything.
-    pub(crate) const fn defect(&self, number: &Shape) -> Option<&'static str> {
-        const EMPTY: Option<&str> = Some("this `range` is empty: put the smaller bound first");
-        let Shape::Integer(own) = number else {
-            let min = if let Some(min) = self.min { min.float } else { f64::NEG_INFINITY };
-            let max = if let Some(max) = self.max { max.float } else { f64::INFINITY };
-            return if min < max || (min == max && !self.exclusive) { None } else { EMPTY };
-        };
-        let (min, max) = self.integers();
-        if !Limit::is_whole(self.min) || !Limit::is_whole(self.max) {
-            Some("an integer's `range` needs whole bounds that fit in an `i128`")
-        } else if min > max {
-            EMPTY
-        } else if (self.min.is_some() && !own.spans(min)) || (self.max.is_some() && !own.spans(max))
-        {
-            Some("this `range` goes outside the integer type's own: narrow it, or use a wider type")
-        } else {
-            None
-        }
-    }
-
-    /// The bounds as a float type holds them, where `round` rounds to that type.
-    #[inline]
-    pub(crate) fn floats(&self, round: impl Fn(f64) -> f64) -> Interval<f64> {
-        let bound = |limit: Option<Limit>| limit.map(|limit| round(limit.float));
-        Interval { min: bound(self.min), max: bound(self.max), exclusive: self.exclusive }
-    }
-}
-
-/// Bounds in one number type. Displays as the rest of "expected a number".
-pub(crate) struct Interval<T> {
-    pub min: Option<T>,
-    pub max: Option<T>,
-    pub exclusive: bool,
-}
-
-impl Interval<f64> {
-    #[inline]
-    pub fn contains(&self, value: f64) -> bool {
-        self.min.is_none_or(|min| value >= min)
-            && self.max.is_none_or(|max| value < max || (value == max && !self.exclusive))
-    }
-}
-
-impl<T: fmt::Display> fmt::Display for Interval<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.min, &self.max, self.exclusive) {
-            (Some(min), Some(max), false) => write!(f, " from {min} to {max}"),
-            (Some(min), Some(max), true) => write!(f, " of at least {min} and below {max}"),
-            (Some(min), None, _) => write!(f, " of at least {min}"),
-            (None, Some(max), false) => write!(f, " of at most {max}"),
-            (None, Some(max), true) => write!(f, " below {max}"),
-            (None, None, _) => Ok(()),
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_derive_internals::{ast, attr};
 use syn::spanned::Spanned;
-use syn::{Expr, Meta, Pat, Type, parse_quote};
+use syn::{Expr, Meta, Pat, Type};
 
 use super::{OUR_ATTRIBUTES, aliases, refuse, types};
 use crate::errors::{Errors, error};
@@ -190,7 +190,7 @@ fn check_type(options: &FieldOptions, serde: &ast::Field<'_>, errors: &mut Error
 fn serde_default(container: &attr::Container, field: &ast::Field<'_>) -> Option<Fallback> {
     match field.attrs.default() {
         attr::Default::Default => Some(Fallback::Trait),
-        attr::Default::Path(path) => Some(Fallback::Expr(parse_quote!(#path()))),
+        attr::Default::Path(path) => Some(Fallback::Function(path.clone())),
         attr::Default::None => (!container.default().is_none()).then_some(Fallback::Base),
     }
 }

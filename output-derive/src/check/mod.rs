@@ -41,6 +41,7 @@ pub fn container<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Container<'
         refines,
         async_refines,
         capture: parse::capture(&input.attrs, errors),
+        packed: serde.as_ref().is_some_and(|serde| serde.attrs.is_packed()),
         data: serde.map_or(Data::Invalid, |serde| data(&serde, errors)),
     }
 }

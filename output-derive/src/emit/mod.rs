@@ -1,6 +1,7 @@
 //! Writes the impl: data and calls. The logic is in `output-core`, which `__lib` names.
 
 mod bounds;
+mod defaults;
 mod partial;
 mod read;
 mod rules;
@@ -18,6 +19,7 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
     let generics = bounds::with_bounds(container);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let (shape, read) = (shape::container(container), read::container(container));
+    let check_default = defaults::container(container);
     let kind = if container.capture.is_some() { quote!(Captured) } else { quote!(Plain) };
     let partial = partial::container(container, &generics);
     let growth = if partial.is_some() { quote!(Self) } else { quote!(__lib::Whole) };
@@ -63,6 +65,12 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
 
                 fn read(__reader: &mut __lib::Reader<'_>, _: &__lib::Rules) -> __lib::Option<Self> {
                     #read
+                }
+
+                #[inline]
+                #[allow(unreachable_patterns)]
+                fn check_default(__value: &Self, _: &__lib::Rules) -> __lib::Checked {
+                    #check_default
                 }
 
                 #async_refines

@@ -60,10 +60,11 @@ pub fn container(container: &Container<'_>, generics: &Generics) -> Option<Token
     // A const can't use a type's parameters, whose bounds make its fields readable anyway.
     let fields = forms.iter().flat_map(|form| &form.body.fields).filter(|field| !field.is_whole());
     let probed = fields.map(|field| &field.ty).filter(|_| generics.params.is_empty());
+    let probed = one_type(&Vec::from_iter(probed));
     let about_partial = quote! {
         #[allow(unused_imports)]
         use __lib::{NotPart as _, Opaque as _};
-        type __Readable = __lib::Readable<{ true #(& __lib::Probe::<#probed>::IS_PART)* }>;
+        type __Readable = __lib::Readable<{ __lib::Probe::<#probed>::IS_PART }>;
 
         #[allow(dead_code, missing_docs, non_camel_case_types, non_snake_case, unnameable_types)]
         #visibility #definition
@@ -99,6 +100,15 @@ pub fn container(container: &Container<'_>, generics: &Generics) -> Option<Token
     })
 }
 
+/// A tuple that is an output if all of `types` are. It nests, since an output has at most 12 items.
+fn one_type(types: &[&Type]) -> TokenStream {
+    if types.len() <= 12 {
+        return quote!((#(#types,)*));
+    }
+    let halves = types.chunks(types.len().div_ceil(2)).map(one_type);
+    quote!((#(#halves),*))
+}
+
 fn slot(ty: &Type) -> TokenStream {
     quote!(<__Readable as __lib::Shows<#ty>>)
 }
@@ -120,9 +130,9 @@ impl Body {
 }
 
 impl Field {
-    /// What the model writes for it is not what it ends up as.
+    /// It appears in a partial only once it is complete, since its text alone doesn't say its value.
     fn is_whole(&self) -> bool {
-        self.transform.is_some() || self.catch.is_some() || self.flatten || self.foreign
+        self.is_converted() || self.catch.is_some() || self.flatten
     }
 }
 

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Expr, ExprLit, Lit, Member, Type};
+use syn::{Expr, ExprLit, Ident, Lit, Member, Type};
 
 use super::shape::{field_slot, slot};
 use super::{at, call, transformer};
@@ -41,27 +41,34 @@ pub fn container(container: &Container<'_>) -> TokenStream {
 fn body(body: &Body, constructor: &TokenStream, shape: &TokenStream) -> TokenStream {
     let slots: Vec<_> =
         (0..body.fields.len()).map(|index| format_ident!("__slot{index}")).collect();
-    let (indices, reads) = (0..body.fields.len(), body.fields.iter().map(slot_value));
+    let (indices, fills) = (0..slots.len(), slots.iter().zip(&body.fields).map(fill));
     let value = construct(body, constructor);
     quote!({
         #(let mut #slots = __lib::None;)*
         let __passed = __reader.fields(#shape, &mut |__reader, __index, __field| match __index {
-            #(#indices => #slots = #reads,)*
+            #(#indices => #fills,)*
             _ => {}
         });
         if let (true, #(__lib::Some(#slots),)*) = (__passed, #(#slots,)*) #value else { __lib::None }
     })
 }
 
-/// A field that may come from the base is read as an `Option`, so that there is one base for all.
-fn slot_value(own: &Field) -> TokenStream {
-    let read = field(own);
-    match own.default {
+/// Reads a field into its slot.
+fn fill((name, own): (&Ident, &Field)) -> TokenStream {
+    let is_plain = !own.is_converted() && own.refines.is_empty() && own.catch.is_none();
+    let value = match own.default {
+        None if is_plain => {
+            let slot = slot(&own.ty);
+            return quote!(#slot::fill(&mut #name, __reader, __field));
+        }
+        // It stays an `Option` until the end, so that all fields share one base.
         Some(Fallback::Base) => {
+            let read = field(own);
             quote!(if __reader.defaults(__field) { __lib::Some(__lib::None) } else { (#read).map(__lib::Some) })
         }
-        _ => read,
-    }
+        _ => field(own),
+    };
+    quote!(#name = #value)
 }
 
 fn construct(body: &Body, constructor: &TokenStream) -> TokenStream {
@@ -80,10 +87,7 @@ fn construct(body: &Body, constructor: &TokenStream) -> TokenStream {
             .map_or_else(|| quote!(__lib::None?), |value| fallback(value, member, &unread.ty));
         quote!(#member: #value)
     });
-    let base = body.base.as_ref().map(|base| match base {
-        Base::Trait => quote!(let __base = <Self as __lib::Default>::default();),
-        Base::Function(function) => quote!(let __base: Self = #function();),
-    });
+    let base = body.base.as_ref().map(base);
     quote!({ #base __lib::Some(#constructor { #(#read,)* #(#unread,)* }) })
 }
 
@@ -102,7 +106,7 @@ pub fn field(field: &Field) -> TokenStream {
         }
     };
     read = refined(read, &field.refines, &quote!(#ty), &quote!((__field.shape)()));
-    if let Some(default @ (Fallback::Trait | Fallback::Expr(_))) = &field.default {
+    if let Some(default) = field.default.as_ref().filter(|it| !matches!(it, Fallback::Base)) {
         let value = fallback(default, member, ty);
         read = quote!(if __reader.defaults(__field) { let __given: #ty = #value; __lib::Some(__given) } else { #read });
     }
@@ -123,15 +127,7 @@ fn refined(
     if refines.is_empty() {
         return read;
     }
-    let verdicts = refines.iter().map(|Refine { function, options, .. }| {
-        let outcome = call(function, quote!(__value));
-        match &options.message {
-            Some(Keyed { value: message, .. }) => {
-                quote_spanned!(at(function)=> <_ as __lib::Test>::or_issue(#outcome, #message))
-            }
-            None => quote_spanned!(at(function)=> __lib::Verdict::into_issues(#outcome)),
-        }
-    });
+    let verdicts = refines.iter().map(verdict);
     quote!({
         let __start = __reader.start();
         let __read: __lib::Option<#ty> = #read;
@@ -139,10 +135,30 @@ fn refined(
     })
 }
 
-fn fallback(fallback: &Fallback, member: &Member, ty: &Type) -> TokenStream {
+/// The `Issues` that a refine finds in `__value`.
+pub fn verdict(Refine { function, options, .. }: &Refine) -> TokenStream {
+    let outcome = call(function, quote!(__value));
+    match &options.message {
+        Some(Keyed { value: message, .. }) => {
+            quote_spanned!(at(function)=> <_ as __lib::Test>::or_issue(#outcome, #message))
+        }
+        None => quote_spanned!(at(function)=> __lib::Verdict::into_issues(#outcome)),
+    }
+}
+
+/// Declares `__base`.
+pub fn base(base: &Base) -> TokenStream {
+    match base {
+        Base::Trait => quote!(let __base = <Self as __lib::Default>::default();),
+        Base::Function(function) => quote!(let __base: Self = #function();),
+    }
+}
+
+pub fn fallback(fallback: &Fallback, member: &Member, ty: &Type) -> TokenStream {
     match fallback {
         Fallback::Trait => quote_spanned!(at(ty)=> <#ty as __lib::HasDefault>::default()),
         Fallback::Base => quote!(__base.#member),
+        Fallback::Function(function) => quote!(#function()),
         Fallback::Expr(expr) => given(expr, ty),
     }
 }

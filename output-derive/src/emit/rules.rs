@@ -1,4 +1,5 @@
-//! A field's rules. Each asks its type for a trait at its key, so a misfit underlines that key.
+//! A field's rules. Each asks its type for a trait at its key, so that the error for a
+//! rule on the wrong type underlines that key.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -62,9 +63,9 @@ pub fn build(rules: &Rules, subject: &Subject) -> Option<TokenStream> {
         parts.push(quote!(len: { let _ = #fits; #len }));
     }
     if let Some(Keyed { key, value: Bounds { min, max, exclusive } }) = range {
-        let (min, max) = (limit(min.as_ref()), limit(max.as_ref()));
-        let number = subject.ask(*key, "HasRange", "NUMBER");
-        parts.push(quote_spanned!(at(key)=> range: __lib::range(#number, __lib::Range { min: #min, max: #max, exclusive: #exclusive })));
+        let ranged = subject.ask(*key, "HasRange", "RANGE");
+        let (min, max) = (limit(min.as_ref(), &ranged), limit(max.as_ref(), &ranged));
+        parts.push(quote_spanned!(at(key)=> range: __lib::range(#ranged.0, __lib::Range { min: #min, max: #max, exclusive: #exclusive })));
     }
     if let Some(Keyed { key, value }) = pattern {
         let (fits, source) = (subject.ask(*key, "IsString", "STRING"), &value.0);
@@ -90,14 +91,18 @@ pub fn build(rules: &Rules, subject: &Subject) -> Option<TokenStream> {
     (!parts.is_empty()).then(|| quote!(&__lib::Rules { #(#parts,)* ..__lib::Rules::NONE }))
 }
 
-fn limit(bound: Option<&Bound>) -> TokenStream {
+fn limit(bound: Option<&Bound>, ranged: &TokenStream) -> TokenStream {
     let Some(Bound { expr, literal }) = bound else { return quote!(__lib::None) };
     let (int, float) = match *literal {
         Some(Literal::Int(int)) => (int, int as f64),
         Some(Literal::Float(float)) => (float as i128, float),
         None => {
-            return quote_spanned!(at(expr)=> __lib::Some(__lib::Limit { int: (#expr) as __lib::i128, float: (#expr) as __lib::f64 }));
+            return quote_spanned!(at(expr)=> const {
+                let __bound = const { &(#expr) };
+                let (__number, __value) = #ranged.caster(__bound).cast(__bound);
+                __lib::Some(__lib::Limit { int: __number as __lib::i128, float: __number as __lib::f64, value: __value })
+            });
         }
     };
-    quote!(__lib::Some(__lib::Limit { int: #int, float: #float }))
+    quote!(__lib::Some(__lib::Limit::new(#int, #float)))
 }

@@ -7,7 +7,7 @@ use syn::ext::IdentExt;
 use syn::{LitStr, Member, Type};
 
 use super::rules::{self, Subject};
-use super::{at, transformer};
+use super::{at, defaults, transformer};
 use crate::model::{Body, Container, Data, Enum, Field, Form, Layout, Variant};
 
 pub fn container(container: &Container<'_>) -> TokenStream {
@@ -77,7 +77,7 @@ fn variant(variant: &Variant) -> TokenStream {
 
 /// `None` for a unit.
 fn body(body: &Body) -> Option<TokenStream> {
-    let mut fields = body.fields.iter().map(field);
+    let mut fields = body.fields.iter().map(|own| field(body, own));
     match body.form {
         Form::Unit => None,
         Form::Newtype => fields.next().map(|field| quote!(__lib::Shape::Newtype(&#field))),
@@ -88,7 +88,7 @@ fn body(body: &Body) -> Option<TokenStream> {
     }
 }
 
-fn field(field: &Field) -> TokenStream {
+fn field(body: &Body, field: &Field) -> TokenStream {
     let Field { name, aliases, .. } = field;
     let slot = field_slot(field);
     let shape = match &field.transform {
@@ -104,12 +104,14 @@ fn field(field: &Field) -> TokenStream {
         None
     };
     let needs_escapes = name.contains(|c: char| c < ' ' || c == '"' || c == '\\');
+    let rules = rules::build(&field.rules, &Subject::of(field));
+    let default = defaults::is_usable(body, field, rules.is_some());
     let parts = [
         ident.filter(|ident| ident != name).map(|ident| quote!(ident: #ident)),
         (!aliases.is_empty()).then(|| quote!(aliases: &[#(#aliases),*])),
         field.description.as_ref().map(|text| quote!(description: #text)),
-        rules::build(&field.rules, &Subject::of(field)).map(|rules| quote!(rules: #rules)),
-        field.default.as_ref().map(|_| quote!(default: true)),
+        rules.map(|rules| quote!(rules: #rules)),
+        default.map(|is_usable| quote!(default: #is_usable)),
         field.catch.as_ref().map(|_| quote!(catch: true)),
         field.flatten.then(|| quote!(flatten: true)),
         (field.flatten || needs_escapes).then(|| quote!(verbatim: false)),

@@ -1,0 +1,13 @@
+//! How dates and times are written, for prompts and issues alike.
+
+pub const DATE: &str = "written as YYYY-MM-DD";
+pub const TIME: &str = "written as HH:MM:SS";
+pub const TIME_WITH_OFFSET: &str = "written as HH:MM:SS, then Z or an offset as +HH:MM";
+pub const DATE_TIME: &str = "written as YYYY-MM-DDTHH:MM:SS";
+pub const INSTANT: &str = "written as YYYY-MM-DDTHH:MM:SS, then Z or an offset as +HH:MM";
+pub const DURATION: &str = "written as an ISO 8601 duration, PnDTnHnMnS";
+
+// JSON Schema has no `format` for a time without an offset.
+pub const TIME_PATTERN: &str = r"^[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$";
+pub const DATE_TIME_PATTERN: &str =
+    r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$";
