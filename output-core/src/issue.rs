@@ -12,7 +12,7 @@ const EXAMPLES_PER_GROUP: usize = 2;
 const EXCERPT_CHARS: usize = 60;
 
 /// One thing that is wrong with a reply. The model reads it, so say what would be right.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Issue {
     pub(crate) path: Path,
     pub(crate) message: String,

@@ -6,10 +6,14 @@ use typed_output::{Dialect, Schema};
 
 use crate::zoo::{self, Animal, Visitor};
 
-struct Compiler(ParserFactory);
+pub struct Compiler(ParserFactory);
 
 impl Compiler {
-    fn compile(&self, schema: &Schema) {
+    pub fn new() -> Self {
+        Self(ParserFactory::new_simple(&ApproximateTokEnv::single_byte_env()).unwrap())
+    }
+
+    pub fn compile(&self, schema: &Schema) {
         for placement in [Placement::Answer, Placement::Tool] {
             let sent = crate::lower(schema, Dialect::Llguidance, placement).schema().clone();
             let parser = self.0.create_parser(TopLevelGrammar::from_json_schema(sent.to_value()));
@@ -26,8 +30,7 @@ impl Visitor for Compiler {
 
 #[test]
 fn llguidance_compiles_every_schema() {
-    let mut compiler =
-        Compiler(ParserFactory::new_simple(&ApproximateTokEnv::single_byte_env()).unwrap());
+    let mut compiler = Compiler::new();
     zoo::visit_all(&mut compiler);
     for schema in crate::run_time::schemas() {
         compiler.compile(&schema.try_into().unwrap());

@@ -1,6 +1,7 @@
 //! What each provider is sent for a schema, and how its reply comes back.
 
 mod accepts;
+mod any_schema;
 mod cases;
 mod facts;
 mod grammar;

@@ -69,13 +69,15 @@ impl Encoder<'_> {
     fn object(&self, mut object: Object, rules: Vec<Rule>) -> Result<Node, Unfit> {
         let declared = object.properties.keys().map(String::as_str).collect();
         let adds_keys = rules.iter().any(|rule| rule.adds_keys(&declared));
-        // Left open, a model fills an object with keys of its own, such as the schema's keywords.
-        if object.others == Others::Unstated && !object.properties.is_empty() && !adds_keys {
-            let undeclared =
-                object.required.iter().filter(|key| !object.properties.contains_key(*key));
-            let undeclared = Vec::from_iter(undeclared.map(|key| (key.clone(), Node::default())));
-            object.properties.extend(undeclared);
+        if object.others == Others::Unstated && adds_keys {
+            // llama.cpp closes an object that does not say it is open.
+            object.others = Others::Each(Node::default());
+        } else if object.others == Others::Unstated && !object.properties.is_empty() {
+            // Left open, a model fills it with keys of its own, such as the schema's keywords.
             object.others = Others::Forbidden;
+            for key in &object.required {
+                object.properties.entry(key.clone()).or_default();
+            }
         }
         object.properties.retain(|_, property| !property.is_never());
         let is_open = object.others != Others::Forbidden;

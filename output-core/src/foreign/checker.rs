@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use jsonschema::{ValidationError, Validator};
+use jsonschema::Validator;
 use serde_json::Value;
 
 use super::depth::values;
 use super::explain::Explainer;
+use super::finding::Finding;
 use super::validator;
 use crate::issue::excerpt;
 use crate::read::Leniency;
@@ -27,8 +28,9 @@ pub(super) struct Checker {
 
 impl Checker {
     pub fn new(schema: Value) -> Result<Self, Issue> {
-        let validator =
-            validator::options().build(&schema).map_err(|error| defect(&error, &schema))?;
+        let validator = validator::options().build(&schema).map_err(|error| {
+            Finding::all(&error, &schema).first().map_or(Issue::new("is invalid"), Finding::issue)
+        })?;
         let tree = schema::parse(&schema).tree;
         let implies_types = tree.definitions.values().chain([&tree.root]).any(implies_type);
         Ok(Self { schema, validator, tree, implies_types, explainer: OnceLock::new() })
@@ -42,10 +44,11 @@ impl Checker {
         let (start, checkpoint) = (reader.start(), reader.checkpoint());
         let written = Value::read(reader, &Rules::NONE)?;
         let is_whole = |value: &Value| value.is_f64() && schema::is_whole(value);
+        // The first of these readings that is valid stands.
         let leniencies: &[_] = match self.validator.is_valid(&written) {
-            false => &[Leniency::Slips, Leniency::Nulls],
+            false => &[Leniency::Slips, Leniency::CountedAbsence],
             true if self.implies_types || values(&written).any(|(value, _)| is_whole(value)) => {
-                &[Leniency::Forms]
+                &[Leniency::Absence, Leniency::Forms]
             }
             true => return Some(written),
         };
@@ -56,25 +59,18 @@ impl Checker {
                 return Some(value);
             }
         }
-        let explainer = self.explainer.get_or_init(|| Explainer::new(&self.schema));
-        let mut issues =
-            explainer.as_ref().map(|explainer| explainer.issues(&value)).unwrap_or_default();
-        if issues.is_empty() {
-            issues.push(Issue::new("does not fit the schema"));
+        let (mut places, mut is_explained) = (HashMap::new(), false);
+        if let Some(explainer) = self.explainer.get_or_init(|| Explainer::new(&self.schema)) {
+            explainer.explain(&value, &mut |mut issue| {
+                issue.path = as_written(&issue.path, &written, &value, &mut places);
+                is_explained = !reader.refined(start, &Shape::Any, issue.into());
+            });
         }
-        let mut places = HashMap::new();
-        for issue in &mut issues {
-            issue.path = as_written(&issue.path, &written, &value, &mut places);
+        if !is_explained {
+            reader.refined(start, &Shape::Any, "does not fit the schema".into());
         }
-        reader.refined(start, &Shape::Any, issues.into());
         None
     }
-}
-
-fn defect(error: &ValidationError<'_>, schema: &Value) -> Issue {
-    let mut issue = validator::issues(error).pop().unwrap_or_else(|| Issue::new("is invalid"));
-    issue.path.prepend(validator::locate(error, schema).0.segments());
-    issue
 }
 
 fn implies_type(node: &Node) -> bool {

@@ -6,15 +6,16 @@
 
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
+use std::ptr::from_ref;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Keyword, ValidationError, ValidatorMap};
 use serde_json::Value;
 
 use super::depth::values;
-use super::validator;
+use super::finding::{Cause, Finding};
+use super::validator::options;
 use crate::{Issue, Path};
 
 /// Each subschema by its pointer, with a [`Stop`] for each union and reference in it.
@@ -29,97 +30,65 @@ struct Stop {
     is_exclusive: bool,
 }
 
-#[derive(Clone)]
-struct Finding<'v> {
-    path: Path,
-    value: &'v Value,
-    cause: Cause,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Cause {
-    Type(Issue),
-    /// It is not the one value that is allowed.
-    Constant(Issue),
-    Other(Issue),
-    /// It fails the subschema at this pointer.
-    Reference(String),
-    /// It fails the union at this pointer.
-    Union(String),
-}
-
 impl Explainer {
     pub fn new(schema: &Value) -> Option<Self> {
-        let whole = Arc::new(validator::options().build_map(schema).ok()?);
-        // An anchor or an inner `$id` gives a reference another meaning than its text has here.
+        let whole = Arc::new(options().build_map(schema).ok()?);
+        // With an anchor or an inner `$id`, a reference's text is not its target's pointer.
         let has_plain_references = values(schema).all(|(node, depth)| {
             node["$ref"].as_str().is_none_or(|pointer| whole.contains_key(pointer))
                 && (depth == 1 || !node["$id"].is_string())
         });
-        // The location that jsonschema gives a keyword starts again at each `$id`, so its address finds it.
-        let pointers = whole.keys().filter_map(|pointer| {
-            Some((
-                std::ptr::from_ref(schema.pointer(&pointer[1..])?.as_object()?).addr(),
-                pointer.to_owned(),
-            ))
-        });
+        // jsonschema's location of a keyword starts again at each `$id`, so its address finds it.
+        let address = |pointer: &str| Some(from_ref(schema.pointer(&pointer[1..])?.as_object()?));
+        let pointers = whole.keys().filter_map(|key| Some((address(key)?.addr(), key.to_owned())));
         let pointers = Arc::new(pointers.collect::<HashMap<_, _>>());
-        let mut options = validator::options();
-        for keyword in ["anyOf", "oneOf"].into_iter().chain(has_plain_references.then_some("$ref"))
-        {
+        let keywords = ["anyOf", "oneOf"].into_iter().chain(has_plain_references.then_some("$ref"));
+        let stopping = keywords.fold(options(), |options, keyword| {
             let (whole, pointers) = (whole.clone(), pointers.clone());
-            options = options.with_keyword(keyword, move |parent, value, _| {
-                let (pointer, targets) = match value.as_str() {
-                    Some(target) => (target.to_owned(), vec![target.to_owned()]),
-                    None => {
-                        let parent = pointers.get(&std::ptr::from_ref(parent).addr());
-                        let union =
-                            parent.map(|parent| format!("{parent}/{keyword}")).unwrap_or_default();
-                        (union.clone(), options_of(&whole, &union))
-                    }
+            options.with_keyword(keyword, move |parent, value, _| {
+                let parent = pointers.get(&from_ref(parent).addr()).map_or("", String::as_str);
+                let union = format!("{parent}/{keyword}");
+                let (targets, pointer) = match value.as_str() {
+                    Some(target) => (vec![target.into()], target.into()),
+                    None => (options_of(&whole, &union), union),
                 };
                 let (whole, is_exclusive) = (whole.clone(), keyword == "oneOf");
                 Ok(Box::new(Stop { whole, pointer, targets, is_exclusive }))
-            });
-        }
-        options.build_map(schema).ok().map(Self)
+            })
+        });
+        stopping.build_map(schema).ok().map(Self)
     }
 
-    pub fn issues(&self, value: &Value) -> Vec<Issue> {
-        let root = Finding { path: Path::default(), value, cause: Cause::Reference("#".into()) };
-        let (mut pending, mut seen, mut issues) = (vec![root], HashSet::new(), Vec::new());
-        while let Some(Finding { path, value, cause }) = pending.pop() {
-            let inner = match cause {
-                _ if !seen.insert((std::ptr::from_ref(value), cause.clone())) => continue,
-                Cause::Reference(pointer) => self.findings(pointer, value),
-                Cause::Union(pointer) => self.closest(&pointer, value),
-                Cause::Type(mut issue) | Cause::Constant(mut issue) | Cause::Other(mut issue) => {
-                    issue.path.prepend(path.segments());
-                    issues.push(issue);
-                    continue;
-                }
+    /// Gives `report` one issue at a time, since a reply can have millions.
+    pub fn explain(&self, value: &Value, report: &mut dyn FnMut(Issue)) {
+        let mut followed = HashSet::new();
+        let mut levels = vec![(Path::default(), self.findings("#", value).into_iter())];
+        while let Some((outer, findings)) = levels.last_mut() {
+            let Some(Finding { mut path, value, cause, text }) = findings.next() else {
+                levels.pop();
+                continue;
             };
-            pending.extend(inner.into_iter().rev().map(|mut finding| {
-                finding.path.prepend(path.segments());
-                finding
-            }));
+            path.prepend(outer.segments());
+            match cause {
+                _ if !cause.leads_on() => report(Issue::new(text).at(path)),
+                _ if !followed.insert((from_ref(value), text.clone())) => {}
+                Cause::Union => levels.push((path, self.closest(&text, value).into_iter())),
+                _ => levels.push((path, self.findings(&text, value).into_iter())),
+            }
         }
-        issues
     }
 
-    /// What the subschema at `pointer` finds in `root`, through any references that apply to `root` itself.
-    fn findings<'v>(&self, pointer: String, root: &'v Value) -> Vec<Finding<'v>> {
-        let (mut pointers, mut done, mut findings) = (IndexSet::from([pointer]), 0, Vec::new());
-        while let Some(validator) = pointers.get_index(done).and_then(|pointer| self.0.get(pointer))
-        {
+    /// What a subschema finds in `value`, through the references that apply to `value` itself.
+    fn findings<'v>(&self, pointer: &str, value: &'v Value) -> Vec<Finding<'v>> {
+        let (mut pointers, mut done) = (IndexSet::from([pointer.to_owned()]), 0);
+        let mut findings = Vec::new();
+        while let Some(subschema) = pointers.get_index(done).and_then(|key| self.0.get(key)) {
             done += 1;
-            for error in validator.iter_errors(root) {
-                let (path, value) = validator::locate(&error, root);
-                for cause in causes(&error) {
-                    match cause {
-                        Cause::Reference(pointer) if path.is_root() => _ = pointers.insert(pointer),
-                        cause => findings.push(Finding { path: path.clone(), value, cause }),
-                    }
+            for found in subschema.iter_errors(value).flat_map(|error| Finding::all(&error, value))
+            {
+                match found.is(Cause::Reference, 0) {
+                    true => _ = pointers.insert(found.text),
+                    false => findings.push(found),
                 }
             }
         }
@@ -128,89 +97,51 @@ impl Explainer {
 
     /// What is wrong with `value` as the option of a union that it comes closest to.
     fn closest<'v>(&self, union: &str, value: &'v Value) -> Vec<Finding<'v>> {
-        let told = |path, issue| vec![Finding { path, value, cause: Cause::Other(issue) }];
-        let (mut options, mut done) =
-            (IndexSet::<String>::from_iter(options_of(&self.0, union)), 0);
-        let mut closest: Vec<Vec<Finding<'v>>> = Vec::new();
+        let mut options: IndexSet<_> = options_of(&self.0, union).into_iter().collect();
+        let (mut done, mut closest) = (0, Vec::<Vec<Finding<'v>>>::new());
         while let Some(option) = options.get_index(done) {
             done += 1;
-            let findings = self.findings(option.clone(), value);
-            match (
-                &findings[..],
-                closest.first().map(|rival| distance(&findings).cmp(&distance(rival))),
-            ) {
-                ([], _) => {
-                    let message = "fits several forms; write exactly one, as the schema has it";
-                    return told(Path::default(), Issue::new(message));
+            let found = self.findings(option, value);
+            let order = closest.first().map(|rival| distance(&found).cmp(&distance(rival)));
+            match (&found[..], order) {
+                ([], _) => return vec![Finding::new(Path::default(), value, SEVERAL)],
+                ([only], _) if only.is(Cause::Union, 0) => {
+                    options.extend(options_of(&self.0, &only.text));
                 }
-                ([Finding { path, cause: Cause::Union(inner), .. }], _) if path.is_root() => {
-                    options.extend(options_of(&self.0, inner));
-                }
-                (_, None | Some(Ordering::Less)) => closest = vec![findings],
-                (_, Some(Ordering::Equal)) => closest.push(findings),
+                (_, None | Some(Ordering::Less)) => closest = vec![found],
+                (_, Some(Ordering::Equal)) => closest.push(found),
                 (_, Some(Ordering::Greater)) => {}
             }
         }
-        // To report just one of several that are as close would tell the model which to write.
-        let Some(first) = closest.first() else { return Vec::new() };
-        let differs =
-            |at: &usize| closest.iter().any(|rival| rival[*at].issue() != first[*at].issue());
-        let Some(at) = (0..first.len()).find(differs) else { return closest.swap_remove(0) };
-        if let Some(deepest) = closest.iter().position(|rival| rival[at].issue().is_none()) {
-            return closest.swap_remove(deepest);
-        }
-        let issues = Vec::from_iter(closest.iter().filter_map(|rival| rival[at].issue()));
-        let shared =
-            Some(&issues[0].path).filter(|path| issues.iter().all(|issue| issue.path == **path));
-        let show = |issue: &Issue| {
-            if shared.is_some() { issue.message.clone() } else { issue.to_string() }
-        };
-        let ways =
-            Vec::from_iter(IndexSet::<String>::from_iter(issues.iter().map(show))).join("; or ");
-        told(
-            shared.cloned().unwrap_or_default(),
-            validator::shortened(&format!("fits none of its forms: {ways}")),
-        )
+        break_tie(closest, value)
     }
 }
 
-impl Finding<'_> {
-    /// `None` if there is further to go.
-    fn issue(&self) -> Option<Issue> {
-        let (Cause::Type(issue) | Cause::Constant(issue) | Cause::Other(issue)) = &self.cause
-        else {
-            return None;
-        };
-        Some(Issue::new(&issue.message).at(self.path.clone()).at(issue.path.clone()))
-    }
-}
+const SEVERAL: &str = "fits several forms; write exactly one, as the schema has it";
 
 /// How far a value is from an option: of another type, with other tags, or just with mistakes.
-fn distance(findings: &[Finding<'_>]) -> (bool, usize, usize) {
-    let is_other_type =
-        |finding: &Finding<'_>| matches!(finding.cause, Cause::Type(_)) && finding.path.is_root();
-    let is_other_tag = |finding: &&Finding<'_>| {
-        matches!(finding.cause, Cause::Constant(_)) && finding.path.segments().len() == 1
-    };
-    (
-        findings.iter().any(is_other_type),
-        findings.iter().filter(is_other_tag).count(),
-        findings.len(),
-    )
+fn distance(findings: &[Finding<'_>]) -> [usize; 3] {
+    let count = |cause, depth| findings.iter().filter(|found| found.is(cause, depth)).count();
+    [count(Cause::Type, 0), count(Cause::Constant, 1), findings.len()]
 }
 
-fn causes(error: &ValidationError<'_>) -> Vec<Cause> {
-    let cause = match error.kind() {
-        ValidationErrorKind::Custom { keyword, message } => {
-            let cause = if keyword == "$ref" { Cause::Reference } else { Cause::Union };
-            return vec![cause(message.clone())];
-        }
-        ValidationErrorKind::Type { .. } => Cause::Type,
-        ValidationErrorKind::Constant { .. } => Cause::Constant,
-        ValidationErrorKind::Enum { options } if options.get(1).is_none() => Cause::Constant,
-        _ => Cause::Other,
+/// Says where options that are equally close part ways. To report one would dictate the choice.
+fn break_tie<'v>(mut options: Vec<Vec<Finding<'v>>>, value: &'v Value) -> Vec<Finding<'v>> {
+    let column = |at| Vec::from_iter(options.iter().map(|found: &Vec<_>| &found[at]));
+    let mut columns = (0..options.first().map_or(0, Vec::len)).map(column);
+    let Some(ways) = columns.find(|ways| ways.iter().any(|way| !way.agrees(ways[0]))) else {
+        return options.into_iter().next().unwrap_or_default();
     };
-    validator::issues(error).into_iter().map(cause).collect()
+    if let Some(deepest) = ways.iter().position(|way| way.cause.leads_on()) {
+        return options.swap_remove(deepest);
+    }
+    let is_one_place = ways.iter().all(|way| way.path == ways[0].path);
+    let path = if is_one_place { ways[0].path.clone() } else { Path::default() };
+    let texts = ways
+        .iter()
+        .map(|way| if is_one_place { way.text.clone() } else { way.issue().to_string() });
+    let texts = Vec::from_iter(texts.collect::<IndexSet<_>>()).join("; or ");
+    vec![Finding::new(path, value, &format!("fits none of its forms: {texts}"))]
 }
 
 fn options_of(subschemas: &ValidatorMap, union: &str) -> Vec<String> {
@@ -226,7 +157,6 @@ impl<'i> Keyword<'i> for Stop {
     fn is_valid(&self, value: &'i Value) -> bool {
         let targets = self.targets.iter().filter_map(|target| self.whole.get(target));
         let mut fitting = targets.filter(|target| target.is_valid(value));
-        self.targets.is_empty()
-            || (fitting.next().is_some() && !(self.is_exclusive && fitting.next().is_some()))
+        fitting.next().is_some() && !(self.is_exclusive && fitting.next().is_some())
     }
 }

@@ -3,6 +3,7 @@
 mod checker;
 mod depth;
 mod explain;
+mod finding;
 mod validator;
 
 use std::any::TypeId;

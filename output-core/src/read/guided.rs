@@ -19,13 +19,14 @@ const STORABLE: Integer = Integer { min: i64::MIN as i128, max: u64::MAX as u128
 /// How much a reading may change. Each level includes those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Leniency {
-    /// It takes back what a dialect asks for: pairs, numbered keys, `3.0`, and null for a key that
-    /// can't be null.
+    /// It takes back the forms that a dialect asks for: pairs, numbered keys and `3.0`.
     Forms,
+    /// It takes null for absence, where a key can't be null.
+    Absence,
     /// It repairs letter case, and JSON inside a string.
     Slips,
-    /// It takes null for absence wherever a rule can tell the two apart.
-    Nulls,
+    /// It also takes null for absence wherever a rule can tell the two apart.
+    CountedAbsence,
 }
 
 /// How a value fits a node, best first. It ranks a union's options.
@@ -151,7 +152,7 @@ impl<'t> Guide<'t> {
                 self.object(reader, node, object)
             }
             (Type::List(_) | Type::Object(_), Kinds::STRING)
-                if self.leniency >= Leniency::Slips =>
+                if self.leniency >= Leniency::Slips && !node.implied =>
             {
                 self.unquoted(reader, node).or_else(|| self.left(reader, Fit::WrongKind))
             }
@@ -232,10 +233,11 @@ impl<'t> Guide<'t> {
         node: &Node,
         object: &'t Object,
     ) -> Option<Value> {
-        let (tree, drops_nulls) = (self.tree, self.leniency == Leniency::Nulls);
+        let (tree, leniency) = (self.tree, self.leniency);
         let is_absent = |key: &str| {
             object.properties.get(key).is_some_and(|property| {
-                !tree.kinds(property).meets(Kinds::NULL) || (drops_nulls && node.counts(key))
+                (leniency >= Leniency::Absence && !tree.kinds(property).meets(Kinds::NULL))
+                    || (leniency == Leniency::CountedAbsence && node.counts(key))
             })
         };
         let keys = object.keys.as_ref().filter(|_| object.is_map);
