@@ -34,9 +34,9 @@ pub use output_hosted as hosted;
 pub use output_llama as llama;
 #[cfg(feature = "runtime")]
 pub use output_runtime::{
-    Agent, AgentBuilder, Attempt, Budget, Call, CallStream, Error, ErrorKind, Mark, Memo, Model,
-    Outcome, Outcomes, Pending, Pool, PoolItem, PoolProgress, PoolStream, Record, Reply, Result,
-    Review, Roster, StreamEvent, Tool, Updated, Wait,
+    Afresh, Agent, AgentBuilder, Attempt, Budget, Call, CallStream, Error, ErrorKind, Mark, Memo,
+    Model, Outcome, Outcomes, Pending, Pool, PoolItem, PoolProgress, PoolStream, Record, Reply,
+    Result, Review, Roster, Spent, StorageError, StreamEvent, Tool, Updated, Wait,
     provider::{self, Image, Message, Provider, Usage},
     testing,
 };

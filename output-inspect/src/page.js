@@ -92,6 +92,7 @@ function attemptView(attempt, index) {
   return make("section", `attempt ${slug(attempt.mark)}`,
     make("div", "heading", make("h3", "", `Attempt ${index + 1}`), badge(attempt.mark),
       attempt.replayed && badge("replayed"), attempt.last_turn && badge("last turn"),
+      attempt.afresh && badge("asked afresh"),
       make("span", "cost", cost(attempt))),
     field("Reply", attempt.text, "reply"),
     attempt.calls.map((call) => field("Tool call", `${call.name} ${call.arguments}`, "tool")),

@@ -50,6 +50,7 @@ struct AttemptView<'a> {
     correction: Option<&'a str>,
     replayed: bool,
     last_turn: bool,
+    afresh: bool,
     usage: Usage,
     elapsed_ms: f64,
 }
@@ -117,6 +118,7 @@ impl<'a> Latest<'a> {
             correction: attempt.correction.as_deref(),
             replayed: attempt.replayed,
             last_turn: attempt.last_turn,
+            afresh: attempt.afresh.is_some(),
             usage: attempt.usage,
             elapsed_ms: millis(attempt.elapsed),
         }

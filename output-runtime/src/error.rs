@@ -2,8 +2,8 @@ use std::fmt;
 
 use output_core::{FormatError, Issues};
 
-use crate::Record;
-use crate::provider::{Fault, ProviderError};
+use crate::provider::{Cutoff, Fault, ProviderError};
+use crate::{Record, Spent, StorageError};
 
 /// A `Result` whose error is this crate's by default.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -21,11 +21,14 @@ struct Inner {
 #[derive(Clone)]
 pub(crate) enum Cause {
     Invalid(Issues),
-    CutOff(String),
+    CutOff(Cutoff),
     Refused(String),
-    OverBudget(String),
+    OverBudget(Spent),
     Provider(ProviderError),
     Setup(String),
+    Storage(StorageError),
+    /// A replay-only memo lacks the call. The text says what differs from the nearest recording.
+    NotRecorded(String),
     /// The checker's own call failed.
     Review(Error),
     Panicked,
@@ -37,16 +40,18 @@ pub(crate) enum Cause {
 pub enum ErrorKind {
     /// Every attempt was rejected.
     Invalid,
-    /// The reply ran into a limit before it was complete.
+    /// The reply ran into a limit before it was complete. See [`Error::cutoff`].
     CutOff,
     /// The model, or a filter, declined to answer.
     Refused,
-    /// The call spent its [`Budget`](crate::Budget) with no accepted result.
+    /// The call spent its [`Budget`](crate::Budget) with no accepted result. See [`Error::spent`].
     OverBudget,
     /// The provider failed. See [`Error::provider`].
     Provider,
     /// The model or the agent is set up wrongly, and no request can work.
     Setup,
+    /// A memo's file or a log can't be written or read. See [`Error::storage`].
+    Storage,
     /// Your own code, such as a refine, panicked on this item of a pool.
     Panicked,
 }
@@ -68,12 +73,16 @@ impl Error {
         error
     }
 
-    pub(crate) fn cause(&self) -> Cause {
-        self.0.cause.clone()
+    /// The first cause: for a review that failed, the checker's.
+    pub(crate) fn cause(&self) -> &Cause {
+        match &self.0.cause {
+            Cause::Review(error) => error.cause(),
+            cause => cause,
+        }
     }
 
     pub(crate) fn without_record(&self) -> Self {
-        Self::new(self.cause(), None)
+        Self::new(self.0.cause.clone(), None)
     }
 
     /// What sort of failure this is.
@@ -81,14 +90,13 @@ impl Error {
         match &self.0.cause {
             Cause::Invalid(_) => ErrorKind::Invalid,
             Cause::CutOff(_) => ErrorKind::CutOff,
-            Cause::OverBudget(_) => ErrorKind::OverBudget,
-            Cause::Panicked => ErrorKind::Panicked,
-            Cause::Review(error) => error.kind(),
             Cause::Refused(_) => ErrorKind::Refused,
-            Cause::Provider(ProviderError { fault: Fault::Setup, .. }) | Cause::Setup(_) => {
-                ErrorKind::Setup
-            }
-            Cause::Provider(_) => ErrorKind::Provider,
+            Cause::OverBudget(_) => ErrorKind::OverBudget,
+            Cause::Provider(error) if error.fault != Fault::Setup => ErrorKind::Provider,
+            Cause::Provider(_) | Cause::Setup(_) | Cause::NotRecorded(_) => ErrorKind::Setup,
+            Cause::Storage(_) => ErrorKind::Storage,
+            Cause::Review(error) => error.kind(),
+            Cause::Panicked => ErrorKind::Panicked,
         }
     }
 
@@ -99,20 +107,45 @@ impl Error {
 
     /// What was wrong with the last attempt, for [`ErrorKind::Invalid`].
     pub fn issues(&self) -> Option<&Issues> {
-        match &self.0.cause {
-            Cause::Invalid(issues) => Some(issues),
-            Cause::Review(error) => error.issues(),
-            _ => None,
-        }
+        if let Cause::Invalid(issues) = self.cause() { Some(issues) } else { None }
+    }
+
+    /// The limit that the reply ran into, for [`ErrorKind::CutOff`].
+    pub fn cutoff(&self) -> Option<&Cutoff> {
+        if let Cause::CutOff(limit) = self.cause() { Some(limit) } else { None }
+    }
+
+    /// The part of the budget that ran out, for [`ErrorKind::OverBudget`].
+    pub fn spent(&self) -> Option<Spent> {
+        if let Cause::OverBudget(spent) = self.cause() { Some(*spent) } else { None }
     }
 
     /// The provider's own error, with its status and request id.
     pub fn provider(&self) -> Option<&ProviderError> {
-        match &self.0.cause {
-            Cause::Provider(error) => Some(error),
-            Cause::Review(error) => error.provider(),
-            _ => None,
-        }
+        if let Cause::Provider(error) = self.cause() { Some(error) } else { None }
+    }
+
+    /// The file and its trouble, for [`ErrorKind::Storage`].
+    pub fn storage(&self) -> Option<&StorageError> {
+        if let Cause::Storage(error) = self.cause() { Some(error) } else { None }
+    }
+}
+
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        Self::new(cause, None)
+    }
+}
+
+impl From<StorageError> for Cause {
+    fn from(error: StorageError) -> Self {
+        Self::Storage(error)
+    }
+}
+
+impl From<StorageError> for Error {
+    fn from(error: StorageError) -> Self {
+        Self::new(error.into(), None)
     }
 }
 
@@ -165,7 +198,8 @@ impl fmt::Display for Error {
             Cause::Review(error) => write!(f, "the review failed: {error}"),
             Cause::Refused(reason) => write!(f, "the model refused: {reason}"),
             Cause::Provider(error) => error.fmt(f),
-            Cause::Setup(message) => f.write_str(message),
+            Cause::Storage(error) => error.fmt(f),
+            Cause::Setup(message) | Cause::NotRecorded(message) => f.write_str(message),
         }?;
         // Corrections lengthen a conversation, so they may be the reason that it no longer fits.
         match attempts.iter().rfind(|attempt| !attempt.issues.is_empty()) {
@@ -184,4 +218,14 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match &self.0.cause {
+            Cause::Invalid(issues) => Some(issues),
+            Cause::Provider(error) => Some(error),
+            Cause::Storage(error) => Some(error),
+            Cause::Review(error) => Some(error),
+            _ => None,
+        }
+    }
+}

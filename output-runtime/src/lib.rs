@@ -1,19 +1,20 @@
-//! The agent loop and the providers that it runs on. Use it through the `typed-output` crate.
+//! The agent loop, tools, pools, records and storage. Use it through the `typed-output` crate.
 
 mod agent;
-mod background;
-mod blocking;
+mod brief;
 mod budget;
-mod digest;
+mod conversation;
+mod driver;
 mod error;
 mod log;
 mod memo;
+mod messages;
 mod model;
+mod options;
 mod pool;
 mod print;
 pub mod provider;
 mod record;
-mod review;
 mod roster;
 mod stored;
 pub mod testing;
@@ -21,15 +22,15 @@ mod tool;
 #[doc(hidden)]
 pub mod urls;
 
-pub use agent::{Agent, AgentBuilder, Call, CallStream, Reply, StreamEvent};
-pub use blocking::{Pending, Wait};
-pub use budget::Budget;
+pub use agent::{Agent, AgentBuilder, Call, CallStream, Reply, Review, StreamEvent};
+pub use budget::{Budget, Spent};
+pub use driver::{Pending, Wait};
 pub use error::{Error, ErrorKind, Result};
 pub use memo::Memo;
 pub use model::Model;
 pub use pool::{Outcome, Outcomes, Pool, PoolItem, PoolProgress, PoolStream};
 pub use print::Mark;
-pub use record::{Attempt, Record};
-pub use review::Review;
+pub use record::{Afresh, Attempt, Record};
 pub use roster::{Roster, Updated};
+pub use stored::StorageError;
 pub use tool::{IntoTool, Tool};

@@ -83,7 +83,8 @@ impl Outline<'_, '_> {
     fn attempt(&mut self, number: usize, mark: Mark, attempt: &Attempt) -> fmt::Result {
         let replayed = if attempt.replayed { ", replayed" } else { "" };
         let cost = cost(attempt.usage, attempt.elapsed);
-        self.line(&format!("attempt {number} {mark}{replayed}: {cost}"))?;
+        let afresh = if attempt.afresh.is_some() { ", asked afresh" } else { "" };
+        self.line(&format!("attempt {number} {mark}{afresh}{replayed}: {cost}"))?;
         self.depth += 1;
         self.field("reply", &attempt.text)?;
         for call in &attempt.calls {

@@ -1,13 +1,12 @@
 use std::time::{Duration, SystemTime};
 
-use output_core::{Issues, Repair};
-use serde::{Deserialize, Serialize};
+use output_core::{Issues, Repair, without_thinking};
 
 use crate::provider::{AssistantTurn, Content, Message, Native, Stop, ToolCall, ToolResult, Usage};
 use crate::stored::FormatVersion;
 
 /// Everything that happened in one call.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Record {
     pub(crate) version: FormatVersion<1>,
@@ -31,12 +30,14 @@ pub struct Record {
     pub compaction: Option<Box<Record>>,
     /// One for each reply from the model, in order.
     pub attempts: Vec<Attempt>,
+    /// An estimate of the tokens of replies that broke off or were restarted, which are no attempts.
+    pub unfinished: Usage,
     /// Why the call failed, if it did.
     pub error: Option<String>,
 }
 
 /// One reply from the model, and what was made of it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Attempt {
     /// What the model wrote.
@@ -59,6 +60,8 @@ pub struct Attempt {
     pub replayed: bool,
     /// The model had been told that this was its last turn.
     pub last_turn: bool,
+    /// The model had repeated a mistake, so it was asked without its earlier attempts.
+    pub afresh: Option<Afresh>,
     /// The tokens that it used.
     pub usage: Usage,
     /// From the request to the end of the reply.
@@ -66,7 +69,36 @@ pub struct Attempt {
     pub(crate) native: Option<Native>,
 }
 
+/// The sampling options of an attempt that was asked afresh. They may differ from the agent's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Afresh {
+    /// The temperature, or `None` for the provider's own.
+    pub temperature: Option<f64>,
+    /// The seed, if there was one.
+    pub seed: Option<u64>,
+}
+
 impl Attempt {
+    pub(crate) fn blank() -> Self {
+        Self {
+            text: String::new(),
+            calls: Vec::new(),
+            results: Vec::new(),
+            stop: Stop::Done,
+            issues: Issues::new(),
+            correction: None,
+            repairs: Vec::new(),
+            reviews: Vec::new(),
+            replayed: false,
+            last_turn: false,
+            afresh: None,
+            usage: Usage::default(),
+            elapsed: Duration::ZERO,
+            native: None,
+        }
+    }
+
     pub(crate) fn turn(&self) -> AssistantTurn {
         AssistantTurn {
             text: self.text.clone(),
@@ -78,13 +110,10 @@ impl Attempt {
 }
 
 impl Record {
-    /// The tokens of all attempts, reviews and compaction.
+    /// The tokens of all attempts, unfinished replies, reviews and compaction.
     pub fn usage(&self) -> Usage {
-        self.attempts
-            .iter()
-            .map(|attempt| attempt.usage)
-            .chain(self.nested().map(Self::usage))
-            .sum()
+        let own = self.attempts.iter().map(|attempt| attempt.usage).chain([self.unfinished]);
+        own.chain(self.nested().map(Self::usage)).sum()
     }
 
     /// The time spent waiting for a model.
@@ -97,17 +126,17 @@ impl Record {
         times.fold(Duration::ZERO, Duration::saturating_add)
     }
 
-    fn nested(&self) -> impl Iterator<Item = &Self> {
+    pub(crate) fn nested(&self) -> impl Iterator<Item = &Self> {
         self.compaction
             .as_deref()
             .into_iter()
             .chain(self.attempts.iter().flat_map(|attempt| &attempt.reviews))
     }
 
-    /// What enters history: the input, completed tool calls and the accepted reply.
+    /// What enters history: the input, completed tool calls and the `accepted` text.
     ///
     /// `moved` says that they will follow another history than the model saw.
-    pub(crate) fn kept(&self, mut moved: bool) -> Vec<Message> {
+    pub(crate) fn kept(&self, accepted: &str, mut moved: bool) -> Vec<Message> {
         let mut kept = vec![Message::User(self.input.clone())];
         for attempt in &self.attempts {
             moved |= attempt.last_turn;
@@ -121,10 +150,11 @@ impl Record {
                     continue;
                 }
             }
-            kept.push(Message::Assistant(AssistantTurn {
-                moved: moved && turn.native.is_some(),
-                ..turn
-            }));
+            // Only the accepted attempt gets here with no calls.
+            let text =
+                if turn.calls.is_empty() { accepted.into() } else { without_thinking(&turn.text) };
+            let (text, moved) = (text.into_owned(), moved && turn.native.is_some());
+            kept.push(Message::Assistant(AssistantTurn { text, moved, ..turn }));
             kept.extend((!results.is_empty()).then_some(Message::Results(results)));
         }
         kept

@@ -3,25 +3,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use output_core::{
-    Allowance, Dialect, Format, Issues, Lowered, Output, Placement, Schema, Uncaptured,
-};
+use output_core::{Allowance, Dialect, Format, Issues, Lowered, Output, Placement, Uncaptured};
 use serde::Serialize;
-use serde_json::Value;
+
+use crate::Error;
+use crate::brief::Definition;
 
 /// A function that the model can call. Cloning is cheap.
 #[derive(Clone)]
 pub struct Tool {
-    pub(crate) name: String,
-    pub(crate) description: String,
-    pub(crate) schema: Schema,
+    pub(crate) definition: Arc<Definition>,
     pub(crate) timeout: Duration,
     pub(crate) max_result_bytes: usize,
+    pub(crate) reruns: bool,
     pub(crate) bind: Arc<Bind>,
 }
 
 /// Lowers the tool's parameters to a dialect, and makes the function that takes them in that form.
-type Bind = dyn Fn(Dialect, &mut Allowance) -> Result<(Lowered, Function), String> + Send + Sync;
+type Bind = dyn Fn(Dialect, &mut Allowance) -> Result<(Lowered, Function), Error> + Send + Sync;
 
 /// From the arguments' text to the running call.
 pub(crate) type Function =
@@ -46,14 +45,14 @@ impl Tool {
     {
         let name = name.into();
         let format = Format::of::<A>().name(&name);
-        let schema = format.schema().clone();
+        let (description, schema) = (description.into(), format.schema().clone());
         let bind = move |dialect: Dialect, allowance: &mut Allowance| {
-            format.check().map_err(|error| error.to_string())?;
+            format.check()?;
             if !format.async_refines().is_empty() {
-                return Err(format!(
-                    "the argument of `{}` has an async refine: do that check in the tool",
-                    format.tool_name()
-                ));
+                let name = format.tool_name();
+                return Err(Error::setup(format!(
+                    "the argument of `{name}` has an async refine: do that check in the tool"
+                )));
             }
             let lowered = format.lower_within(dialect, Placement::Tool, allowance);
             let (format, function) = (format.for_wire(&lowered), function.clone());
@@ -63,15 +62,22 @@ impl Tool {
             });
             Ok((lowered, function))
         };
-        let (timeout, max_result_bytes) = (Duration::from_mins(5), 32 << 10);
         Self {
-            name,
-            description: description.into(),
-            schema,
-            timeout,
-            max_result_bytes,
+            definition: Arc::new(Definition { name, description, schema }),
+            timeout: Duration::from_mins(5),
+            max_result_bytes: 32 << 10,
+            reruns: false,
             bind: Arc::new(bind),
         }
+    }
+
+    /// Runs the tool again when a memo replays a call of it that succeeded, as a tool that changes
+    /// a game's state needs. If it then gives another result, the model is asked from there on.
+    ///
+    /// By default a memo replays the stored result, so that mail is sent only once.
+    #[must_use]
+    pub fn rerun_on_replay(self) -> Self {
+        Self { reruns: true, ..self }
     }
 
     /// Sets how long one call may take before it fails: 5 minutes by default.
@@ -90,15 +96,12 @@ impl Tool {
 fn as_text(outcome: Result<impl Serialize, impl Display>) -> Result<String, String> {
     let json = serde_json::to_string(&outcome.map_err(|error| error.to_string())?);
     let json = json.map_err(|error| format!("the tool's result has no JSON form: {error}"))?;
-    match json.starts_with('"').then(|| serde_json::from_str(&json)) {
-        Some(Ok(Value::String(text))) => Ok(text),
-        _ => Ok(json),
-    }
+    Ok(serde_json::from_str(&json).unwrap_or(json))
 }
 
 impl fmt::Debug for Tool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Tool").field("name", &self.name).finish_non_exhaustive()
+        f.debug_struct("Tool").field("name", &self.definition.name).finish_non_exhaustive()
     }
 }
 

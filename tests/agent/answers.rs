@@ -111,7 +111,7 @@ async fn a_call_can_be_spawned() {
 
 #[tokio::test]
 async fn generic_code_gets_its_own_type_from_many_calls_at_once() {
-    async fn twice<T: typed_output::bounds::Part + 'static>(script: &Scripted) -> Vec<T> {
+    async fn twice<T: typed_output::bounds::Part + Send + 'static>(script: &Scripted) -> Vec<T> {
         let agent = script.model().agent().answer::<T>();
         let replies =
             futures_util::future::join_all(["One.", "Two."].map(|input| agent.ask(input))).await;

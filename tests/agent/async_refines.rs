@@ -1,4 +1,3 @@
-use std::rc::Rc;
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
@@ -93,10 +92,4 @@ async fn an_async_refine_that_could_not_run_is_a_setup_error() {
         model.agent().tool(tool).prose().ask("Go.").await.unwrap_err().kind(),
         ErrorKind::Setup
     );
-}
-
-#[tokio::test]
-async fn a_type_without_one_need_not_be_send() {
-    let reply = Scripted::new(["7"]).model().agent().answer::<Rc<u8>>().ask("Go.").await.unwrap();
-    assert_eq!(*reply.data, 7);
 }

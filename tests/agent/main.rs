@@ -1,13 +1,17 @@
 //! The agent loop, on a scripted provider.
 
+mod afresh;
 mod answers;
 mod async_refines;
+mod bad_rows;
 mod blocking;
 mod budgets;
 mod failures;
 mod pools;
+mod records;
 mod spans;
 mod terminals;
+mod thinking;
 mod tools;
 
 use typed_output::provider::ToolResult;

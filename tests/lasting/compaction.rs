@@ -1,7 +1,7 @@
 use serde_json::json;
-use typed_output::provider::Request;
+use typed_output::provider::{Fault, ProviderError, Request};
 use typed_output::testing::{Scripted, Step};
-use typed_output::{ErrorKind, Message, Usage};
+use typed_output::{Budget, ErrorKind, Message, Usage};
 
 use crate::{NORTH, Pick, look, prefix};
 
@@ -179,4 +179,44 @@ async fn a_call_that_fails_in_its_compaction_is_recorded() {
     assert_eq!(agent.send("Tea?").await.unwrap_err().kind(), ErrorKind::Setup);
     let record = records.try_recv().unwrap();
     assert_eq!((record.input.text.as_str(), record.compaction.is_some()), ("Tea?", true));
+}
+
+#[tokio::test]
+async fn a_history_that_is_past_the_context_is_read_in_pieces_and_replays() {
+    let script = Scripted::from_fn(|request| {
+        let messages = Vec::from_iter(request.messages().cloned());
+        match request.terminal() {
+            _ if tokens(request.system, &messages) > THRESHOLD => {
+                Step::error(ProviderError::new(Fault::Request, "too long"))
+            }
+            Some("compact") => {
+                let text = json!(messages).to_string();
+                let names = ["Ada", "Basil"].into_iter().filter(|name| text.contains(name));
+                Step::call(
+                    "compact",
+                    json!({ "summary": format!("Met {:?}.", Vec::from_iter(names)) }),
+                )
+            }
+            _ => "Yes.".into(),
+        }
+    });
+    let (folder, mut requests) = (tempfile::tempdir().unwrap(), Vec::new());
+    for _ in 0..2 {
+        let mut agent = script.model().memoized(&folder).agent().compact_at(THRESHOLD).prose();
+        agent.add_messages([Message::user(format!("Ada. {} Basil.", "Très long. ".repeat(4000)))]);
+        agent.send("Tea?").await.unwrap();
+        assert!(agent.history()[0].text().ends_with(r#"Met ["Ada", "Basil"]."#));
+        requests.push(script.requests().len());
+    }
+    assert_eq!(requests[0], requests[1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_time_budget_covers_compaction() {
+    let script = Scripted::new([Step::stalled(""), "Yes.".into()]);
+    let budget = Budget::new().time(std::time::Duration::from_secs(10));
+    let mut agent = script.model().agent().budget(budget).compact_at(THRESHOLD).prose();
+    agent.add_messages(vec![Message::user("An old and wordy note. ".repeat(20)); 20]);
+    let summarized = agent.send("Tea?").await.unwrap().record.compaction.unwrap();
+    assert_eq!(summarized.error.as_deref(), Some("no result within the budget of 5s"));
 }

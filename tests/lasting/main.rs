@@ -3,8 +3,11 @@
 mod compaction;
 mod formats;
 mod memo;
+mod resuming;
 mod review;
 mod roster;
+mod steps;
+mod upgrade;
 
 use typed_output::testing::{Asked, Scripted, Step};
 use typed_output::{Output, Tool};

@@ -47,10 +47,10 @@ async fn a_failure_is_not_stored() {
 }
 
 #[tokio::test]
-async fn tools_run_again_and_another_result_is_asked_about() {
+async fn a_tool_can_run_again_and_another_result_is_asked_about() {
     let (folder, script) = (tempfile::tempdir().unwrap(), explorer());
     let explore = async |model: Model, seen| {
-        model.agent().tool(look(seen)).terminal::<Pick>().ask("Go.").await
+        model.agent().tool(look(seen).rerun_on_replay()).terminal::<Pick>().ask("Go.").await
     };
     let first = explore(script.model().memoized(&folder), "dusty").await.unwrap();
     let again = explore(Memo::new(folder.path()).model().unwrap(), "dusty").await.unwrap();
@@ -95,7 +95,7 @@ async fn a_damaged_file_is_named_and_line_ends_do_not_matter() {
         good.replace("north", "south"),
         good[..good.len() / 2].into(),
         String::new(),
-        good.replace("\"version\": 1", "\"version\": 2"),
+        good.replace("\"version\": 2", "\"version\": 3"),
     ] {
         fs::write(&path, damaged).unwrap();
         let error = pick(&model, "", "Go.", "k").await.unwrap_err().to_string();

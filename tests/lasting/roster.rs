@@ -191,3 +191,33 @@ async fn an_agent_created_from_another_has_a_history_of_its_own() {
     roster.create("second", first).unwrap().send("One.").await.unwrap();
     assert_eq!(roster.get::<Pick>("first").unwrap().history(), []);
 }
+
+#[tokio::test]
+async fn an_old_save_opens_under_a_type_that_has_only_grown() {
+    /// Where to go, put better.
+    #[derive(Output)]
+    struct Grown {
+        #[describe("The way out")]
+        #[output(len = 1..=5)]
+        exit: String,
+        reason: Option<Reason>,
+    }
+    #[derive(Output)]
+    struct Reason {
+        text: String,
+    }
+    #[derive(Debug, Output)]
+    struct Stricter {
+        #[output(len = 1..=5)]
+        exit: String,
+        reason: String,
+    }
+    let (model, roster) = (explorer().model(), Roster::new());
+    roster.create("guide", guide(&model)).unwrap().send("One.").await.unwrap();
+    let loaded: Roster = serde_json::from_str(&serde_json::to_string(&roster).unwrap()).unwrap();
+    loaded.attach([&model], [look("dusty")]).unwrap();
+    let mut guide = loaded.get::<Grown>("guide").unwrap();
+    let Grown { exit, reason } = guide.send("Two.").await.unwrap().data;
+    assert_eq!((&*exit, reason.is_none(), guide.history().len()), ("north", true, 10));
+    assert!(loaded.get::<Stricter>("guide").unwrap_err().to_string().contains("properties.reason"));
+}

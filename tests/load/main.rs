@@ -1,5 +1,6 @@
 //! Pools against a loopback server that misbehaves. A binary of its own, since it measures its memory.
 
+mod hardship;
 mod server;
 
 use std::time::Duration;
@@ -26,7 +27,7 @@ fn is_hopeless(item: usize) -> bool {
 fn unreliable(item: usize, earlier_tries: usize) -> Response {
     match (item % 500, earlier_tries) {
         _ if is_hopeless(item) => Response::Status(500),
-        (1, 0) => Response::Limit("0.001"),
+        (1, 0) => Response::Limit(0.001),
         (2 | 102 | 202 | 302, 0) | (1, 1) => Response::Status(500),
         (3, 0) => Response::HangUp,
         (4, 0) => Response::BreakOff,
@@ -76,7 +77,7 @@ async fn each_of_100_000_items_has_one_outcome_in_flat_memory() {
 async fn a_rate_limit_on_one_item_holds_back_all_the_others() {
     let server = Server::start(
         9,
-        |item, _| if item == 0 { Response::Limit("50") } else { Response::Answer },
+        |item, _| if item == 0 { Response::Limit(50.0) } else { Response::Answer },
     );
     let agent = server.agent(Retry { attempts: 1, ..Retry::default() });
     let mut stream = agent.pool(numbers(9)).stream();
@@ -95,10 +96,14 @@ async fn a_rate_limit_on_one_item_holds_back_all_the_others() {
 
 #[tokio::test]
 async fn a_rate_limit_with_a_wait_of_zero_still_backs_off() {
-    let server = Server::start(1, |_, _| Response::Limit("0"));
+    let server = Server::start(1, |_, _| Response::Limit(0.0));
     let agent = server.agent(Retry { first_wait: Duration::from_secs(20), ..Retry::default() });
-    assert!(timeout(Duration::from_millis(300), agent.pool(numbers(1))).await.is_err());
-    assert!(server.requests().sum::<usize>() <= 1);
+    let mut pool = agent.pool(numbers(1)).into_future();
+    while server.requests().sum::<usize>() == 0 {
+        assert!(timeout(Duration::from_millis(10), &mut pool).await.is_err());
+    }
+    assert!(timeout(Duration::from_millis(300), &mut pool).await.is_err());
+    assert_eq!(server.requests().sum::<usize>(), 1);
 }
 
 #[tokio::test]

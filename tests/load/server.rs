@@ -22,8 +22,10 @@ pub enum Response {
     /// Answers late, so that requests pile up.
     Slow,
     /// A 429, with its `Retry-After`.
-    Limit(&'static str),
+    Limit(f64),
     Status(u16),
+    /// Never answers.
+    Stall,
     HangUp,
     /// Streams a wrong value, then disconnects before the reply's end.
     BreakOff,
@@ -40,20 +42,25 @@ struct Message {
 }
 
 pub struct Server {
-    url: String,
+    pub url: String,
     /// Takes the item and how often it was asked before.
-    script: fn(usize, usize) -> Response,
+    script: Box<dyn Fn(usize, usize) -> Response + Send + Sync>,
     requests: Vec<AtomicUsize>,
+    answers: Vec<AtomicUsize>,
     in_hand: AtomicUsize,
     most_in_hand: AtomicUsize,
 }
 
 impl Server {
-    pub fn start(items: usize, script: fn(usize, usize) -> Response) -> Arc<Self> {
+    pub fn start(
+        items: usize,
+        script: impl Fn(usize, usize) -> Response + Send + Sync + 'static,
+    ) -> Arc<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Arc::new(Self {
             url: format!("http://{}/v1", listener.local_addr().unwrap()),
-            script,
+            script: Box::new(script),
+            answers: (0..items).map(|_| AtomicUsize::new(0)).collect(),
             requests: (0..items).map(|_| AtomicUsize::new(0)).collect(),
             in_hand: AtomicUsize::new(0),
             most_in_hand: AtomicUsize::new(0),
@@ -69,8 +76,12 @@ impl Server {
     }
 
     pub fn agent(&self, retry: Retry) -> Agent<Echo> {
-        let provider = Hosted::compatible("echo", &self.url).key("test").retry(retry);
-        Model::new(provider.build().unwrap()).agent().answer::<Echo>()
+        model(&self.url, retry).agent().answer()
+    }
+
+    /// How often each item was answered.
+    pub fn answers(&self) -> impl Iterator<Item = usize> {
+        self.answers.iter().map(|count| count.load(SeqCst))
     }
 
     /// How often each item was asked.
@@ -93,7 +104,11 @@ impl Server {
             }
             self.in_hand.fetch_sub(1, SeqCst);
             let text = match response {
-                Response::Answer | Response::Slow => answer(item),
+                Response::Answer | Response::Slow => {
+                    self.answers[item].fetch_add(1, SeqCst);
+                    answer(item)
+                }
+                Response::Stall => return reader.read_to_end(&mut Vec::new()).map(drop),
                 Response::Limit(wait) => http(429, &format!("retry-after: {wait}"), "Slow down."),
                 Response::Status(status) => http(status, "content-type: text/plain", "No."),
                 Response::HangUp => return Ok(()),
@@ -105,6 +120,10 @@ impl Server {
             socket.write_all(text.as_bytes())?;
         }
     }
+}
+
+pub fn model(url: &str, retry: Retry) -> Model {
+    Model::new(Hosted::compatible("echo", url).key("test").retry(retry).build().unwrap())
 }
 
 fn read_item(reader: &mut impl BufRead) -> io::Result<usize> {

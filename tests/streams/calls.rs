@@ -1,12 +1,11 @@
 use futures_util::FutureExt;
-use typed_output::bounds::Kind;
 use typed_output::testing::{Scripted, Step};
 use typed_output::{CallStream, ErrorKind, Memo, Output, StreamEvent, Tool};
 
 use crate::{GOOD, Mystery};
 
 /// The events in a few words each, with repeats left out.
-async fn outline<T: Output, K: Kind>(mut stream: CallStream<'_, T, K>) -> Vec<String> {
+async fn outline<T: Output + Send + 'static>(mut stream: CallStream<'_, T>) -> Vec<String> {
     let mut lines = Vec::new();
     while let Some(event) = stream.next().await {
         lines.push(match event {

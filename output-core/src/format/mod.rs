@@ -108,19 +108,6 @@ impl<T: 'static> Format<T> {
     ) -> Format<T, Captured> {
         self.with_capture(capture)
     }
-
-    fn with_capture<K: Kind>(
-        self,
-        capture: impl Fn(T) -> K::Result<T> + Send + Sync + 'static,
-    ) -> Format<T, K> {
-        Format {
-            outline: self.outline,
-            read: self.read,
-            refines: self.refines,
-            async_refines: self.async_refines,
-            capture: Arc::new(capture),
-        }
-    }
 }
 
 impl<T, K: Kind> Format<T, K> {
@@ -274,10 +261,32 @@ impl<T, K: Kind> Format<T, K> {
         crate::Tracker::with(self.outline.shape, self.outline.wrapped, self.outline.limits)
     }
 
+    /// This format, whose result is the value itself.
+    #[doc(hidden)]
+    pub fn without_capture(&self) -> Format<T>
+    where
+        T: 'static,
+    {
+        self.clone().with_capture(|value| value)
+    }
+
     /// The result of an agent that ends on `value`: the value, or its captured text.
     #[doc(hidden)]
     pub fn result(&self, value: T) -> K::Result<T> {
         (self.capture)(value)
+    }
+
+    fn with_capture<To: Kind>(
+        self,
+        capture: impl Fn(T) -> To::Result<T> + Send + Sync + 'static,
+    ) -> Format<T, To> {
+        Format {
+            outline: self.outline,
+            read: self.read,
+            refines: self.refines,
+            async_refines: self.async_refines,
+            capture: Arc::new(capture),
+        }
     }
 }
 

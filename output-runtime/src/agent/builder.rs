@@ -5,7 +5,7 @@ use output_core::{Format, Kind, Output, Uncaptured};
 use serde_json::Value;
 
 use super::history::Past;
-use super::{Agent, Config, Ending, History, Prefix};
+use super::{Agent, Config, Ending, History, Plan};
 use crate::provider::Settings;
 use crate::{Budget, IntoTool, Model};
 
@@ -45,7 +45,7 @@ impl AgentBuilder {
 
     /// Starts from another agent's system prompt and history, as they are now. Its tools, options
     /// and format are not taken, and a `system` of this agent's own wins.
-    pub fn parent<T, K: Kind>(mut self, parent: &Agent<T, K>) -> Self {
+    pub fn parent<T, R>(mut self, parent: &Agent<T, R>) -> Self {
         if self.config.system.is_empty() {
             self.config.system.clone_from(&parent.config.system);
         }
@@ -132,43 +132,39 @@ impl AgentBuilder {
 
     /// An agent whose every reply has a format that is made at run time.
     pub fn answer_with<T: 'static, K: Uncaptured>(self, format: Format<T, K>) -> Agent<T> {
-        self.finish(Ending::Answer(K::plain(format)))
+        self.finish(Ending::Answer(K::plain(format)), identity)
     }
 
     /// An agent that works with its tools, then ends its turn by calling `T` as one.
-    pub fn terminal<T: Output + 'static>(self) -> Agent<T, T::Kind> {
+    pub fn terminal<T: Output + 'static>(self) -> Agent<T, <T::Kind as Kind>::Result<T>> {
         self.terminal_with(Format::of::<T>())
     }
 
     /// An agent whose terminal has a format that is made at run time.
-    pub fn terminal_with<T: 'static, K: Kind>(self, format: Format<T, K>) -> Agent<T, K> {
-        self.finish(Ending::Terminal(format))
+    pub fn terminal_with<T: 'static, K: Kind>(
+        self,
+        format: Format<T, K>,
+    ) -> Agent<T, K::Result<T>> {
+        self.finish(Ending::Terminal(format.without_capture()), move |value| format.result(value))
     }
 
     /// An agent that replies in free text.
     pub fn prose(self) -> Agent<String> {
-        self.finish(Ending::Prose(identity, identity))
+        self.finish(Ending::Prose(identity), identity)
     }
 
-    pub(crate) fn finish<T: 'static, K: Kind>(self, mut ending: Ending<T, K>) -> Agent<T, K> {
-        let prefix =
-            Arc::new(Prefix::new(&self.config, &mut ending).map_err(|mistake| mistake.to_string()));
-        let history = self.shared.unwrap_or_else(|| self.past.into());
-        Agent { config: Arc::new(self.config), prefix, ending, free_text: None, history }
+    pub(crate) fn finish<T, R>(
+        self,
+        mut ending: Ending<T>,
+        capture: impl Fn(T) -> R + Send + Sync + 'static,
+    ) -> Agent<T, R> {
+        Agent {
+            plan: Plan::new(&self.config, &mut ending).map(Arc::new),
+            config: Arc::new(self.config),
+            ending: Arc::new(ending),
+            capture: Arc::new(capture),
+            free_text: None,
+            history: self.shared.unwrap_or_else(|| self.past.into()),
+        }
     }
-}
-
-/// No type has this. It gives a call on the builder an error that says what is missing.
-#[diagnostic::on_unimplemented(
-    message = "this agent has no format yet",
-    label = "this can be sent only to an `Agent`",
-    note = "finish the builder first, with `.answer::<T>()`, `.terminal::<T>()` or `.prose()`"
-)]
-pub trait HasFormat {}
-
-#[doc(hidden)]
-impl AgentBuilder {
-    pub fn send(&self, _: impl HasFormat) {}
-    pub fn ask(&self, _: impl HasFormat) {}
-    pub fn pool(&self, _: impl HasFormat) {}
 }

@@ -1,75 +1,46 @@
 use std::fmt;
 use std::pin::Pin;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::task::{Context, Poll};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use output_core::{AsyncCheck, AsyncRefine, Issues, Kind, Output, Plain, Verdict};
+use output_core::{AsyncCheck, Verdict};
 
-use super::Agent;
-use super::stream::{CallStream, Followed};
-use super::watch::{Feed, Watch};
+use super::{Agent, Checks, Question, Review, Run};
+use crate::driver::with_tokio;
 use crate::provider::{Content, Image};
-use crate::{Error, Pending, Reply, Review, background};
-
-type Outcome<T, K> = Result<Reply<<K as Kind>::Result<T>>, Error>;
+use crate::{Error, Pending, Reply};
 
 /// One question to an agent. Add this turn's options, then await it, [`wait`](crate::Wait::wait) for it,
 /// [`spawn`](Self::spawn) it or [`stream`](Self::stream) it. Any executor can await it.
 ///
-/// `'a` is its borrow of the agent, and `'r` is what its refines borrow.
+/// `'r` is what its refines borrow. A call that is given an option after it was polled starts again.
 #[must_use = "nothing is sent until the call is awaited"]
-pub struct Call<'a, 'r: 'a, T, K: Kind = Plain> {
-    unsent: Option<(Caller<'a, T, K>, Question<'r, T>)>,
-    running: Option<BoxFuture<'a, Outcome<T, K>>>,
+pub struct Call<'r, T, R = T> {
+    pub(super) agent: Agent<T, R>,
+    question: Question<'r, T>,
+    pub(super) keeps: bool,
+    running: Option<BoxFuture<'r, Result<Reply<R>, Error>>>,
 }
 
-pub(super) enum Caller<'a, T, K: Kind> {
-    Transient(&'a Agent<T, K>),
-    Keeping(&'a mut Agent<T, K>),
-}
+impl<T, R> Agent<T, R> {
+    /// Asks, and keeps the accepted exchange in history. A failed or dropped call changes nothing.
+    pub fn send<'r>(&mut self, input: impl Into<Content>) -> Call<'r, T, R> {
+        Call { keeps: true, ..self.ask(input) }
+    }
 
-impl<T, K: Kind> Caller<'_, T, K> {
-    fn agent(&self) -> &Agent<T, K> {
-        match self {
-            Self::Transient(agent) => agent,
-            Self::Keeping(agent) => agent,
-        }
+    /// Asks, and leaves history as it is. Several of these can run at once.
+    pub fn ask<'r>(&self, input: impl Into<Content>) -> Call<'r, T, R> {
+        let question = Question::new(input.into(), Checks::default());
+        Call { agent: self.handle(), question, keeps: false, running: None }
     }
 }
 
-type Refine<'a, T> = Box<dyn Fn(&T) -> Issues + Send + Sync + 'a>;
-
-pub(super) struct Question<'a, T> {
-    pub input: Content,
-    pub key: Option<String>,
-    pub checks: Checks<'a, T>,
-    pub watch: Watch,
-    /// It is a part of another call, whose record will hold this one's.
-    pub nested: bool,
-}
-
-/// The refines of one call.
-pub(super) struct Checks<'a, T> {
-    pub refines: Vec<Refine<'a, T>>,
-    pub async_refines: Vec<AsyncRefine<'a, T>>,
-    pub reviewers: Vec<Agent<Review>>,
-}
-
-impl<'a, 'r, T, K: Kind> Call<'a, 'r, T, K> {
-    pub(super) fn new(caller: Caller<'a, T, K>, input: Content) -> Self {
-        let checks =
-            Checks { refines: Vec::new(), async_refines: Vec::new(), reviewers: Vec::new() };
-        let question =
-            Question { input, key: None, checks, watch: Watch::default(), nested: false };
-        Self { unsent: Some((caller, question)), running: None }
-    }
-
+impl<'r, T, R> Call<'r, T, R> {
     /// Names the call in its record and in a memo.
     pub fn key(self, key: impl Into<String>) -> Self {
-        self.with(|question| question.key = Some(key.into()))
+        let key = Some(key.into());
+        self.with(|question| (question.key, question.name.key) = (key.clone(), key))
     }
 
     /// Shows the model an image with the input.
@@ -79,107 +50,93 @@ impl<'a, 'r, T, K: Kind> Call<'a, 'r, T, K> {
 
     /// Adds a check for this call alone. The schema stays the same, so the cached prefix holds.
     pub fn refine<V: Verdict>(self, refine: impl Fn(&T) -> V + Send + Sync + 'r) -> Self {
-        self.with(|question| {
-            question.checks.refines.push(Box::new(move |value| refine(value).into_issues()))
-        })
+        self.with(|question| question.checks.refine(refine))
     }
 
     /// Adds an async check for this call alone, which sees what the model saw:
-    /// `async |value: &T, transcript: &Transcript| ...`. It runs after every other check has passed.
+    /// `async |value: &T, transcript: &Transcript| ...`. It runs after the other refines have passed.
     pub fn refine_async<F>(self, refine: F) -> Self
     where
         T: Send + Sync + 'static,
         F: for<'v> AsyncCheck<'v, T> + Clone + Send + Sync + 'r,
     {
-        self.with(|question| question.checks.async_refines.push(AsyncRefine::new(refine)))
+        self.with(|question| question.checks.refine_async(refine))
     }
 
     /// Has `checker` judge a reply that passed every other check. Its objection becomes a correction.
     ///
     /// It is shown this call's input and the reply, so its own prompt and history must hold the story.
     pub fn review(self, checker: &Agent<Review>) -> Self {
-        self.with(|question| question.checks.reviewers.push(checker.fork()))
+        self.with(|question| question.checks.review(checker))
     }
 
-    /// Makes this a part of the call with the key `outer`.
-    pub(super) fn inside(self, outer: Option<&str>, part: &str) -> Self {
-        let key = outer.map_or_else(|| part.into(), |outer| format!("{outer}/{part}"));
-        self.with(|question| (question.key, question.nested) = (Some(key), true))
-    }
-
-    /// Yields the call's events as they happen, and last the reply that awaiting it would give.
-    pub fn stream(self) -> CallStream<'a, T, K>
-    where
-        T: Output,
-    {
-        let followed = Followed::of(self.unsent.as_ref().map(|(caller, _)| caller.agent()));
-        let feed = Arc::new(Feed::default());
-        CallStream::new(
-            self.with(|question| question.watch.feed = Some(feed.clone())),
-            feed,
-            followed,
-        )
-    }
-
-    /// Sets `flag` once the provider has begun a reply.
-    pub(crate) fn on_begun(self, flag: Arc<AtomicBool>) -> Self {
-        self.with(|question| question.watch.begun = Some(flag))
-    }
-
-    /// A call that has begun can't take an option, so it fails rather than skip a check.
     fn with(mut self, option: impl FnOnce(&mut Question<'r, T>)) -> Self {
-        match &mut self.unsent {
-            Some((_, question)) => option(question),
-            None => self.running = None,
-        }
-        self
+        option(&mut self.question);
+        Self { running: None, ..self }
     }
 }
 
-impl<T: 'static, K: Kind<Result<T>: Send>> Call<'_, 'static, T, K> {
-    /// Starts the call on another thread, from the history as it is now, and frees the agent.
+impl<'r, T: Send + 'r, R: 'r> Call<'r, T, R> {
+    /// Compacts the history first if it will be kept, since only then is a summary worth its cost.
+    pub(super) fn start(
+        &self,
+    ) -> impl Future<Output = Result<Run<'r, T, R>, Error>> + Send + use<'r, T, R> {
+        let (agent, question, keeps) = (self.agent.handle(), self.question.clone(), self.keeps);
+        async move {
+            let mut opening = agent.open(&question)?;
+            if keeps
+                && let Some(threshold) = agent.config.options.compact_at
+                && let Err(cause) =
+                    Box::pin(agent.compact(threshold, &mut opening, &question)).await
+            {
+                return Err(agent.fail(opening, cause));
+            }
+            Run::from_opening(agent, question, opening)
+        }
+    }
+}
+
+impl<T: Send + 'static, R: Send + 'static> Call<'static, T, R> {
+    /// Starts the call on another thread, from the history as it is now.
     ///
     /// The exchange of a [`send`](Agent::send) enters history when you take its reply. Refines must
     /// own what they use: write `move |value| ...`.
-    pub fn spawn(self) -> Pending<Outcome<T, K>> {
-        let Some((caller, question)) = self.unsent else {
-            return Pending::spawn(async { Err(begun()) });
-        };
-        let (fork, history) = (caller.agent().fork(), caller.agent().history.clone());
-        let keeps = matches!(caller, Caller::Keeping(_));
-        Pending::spawn(async move { fork.answer(question, keeps).await }).on_taken(move |outcome| {
-            outcome.iter().filter(|_| keeps).for_each(|reply| history.keep(reply));
-        })
+    pub fn spawn(mut self) -> Pending<Result<Reply<R>, Error>> {
+        let mut keeper = self.keeps.then(|| self.agent.handle());
+        self.agent = self.agent.fork();
+        let starting = self.start();
+        drop(self);
+        Pending::spawn(async { starting.await?.finish().await })
+            .on_taken(move |outcome| keep(keeper.as_mut(), outcome))
     }
 }
 
-fn begun() -> Error {
-    Error::setup("a call that had begun was given an option, or was spawned")
+pub(super) fn keep<T, R>(keeper: Option<&mut Agent<T, R>>, outcome: &Result<Reply<R>, Error>) {
+    if let (Some(agent), Ok(reply)) = (keeper, outcome) {
+        agent.keep(reply);
+    }
 }
 
-impl<T, K: Kind> Future for Call<'_, '_, T, K> {
-    type Output = Outcome<T, K>;
+impl<'r, T: Send + 'r, R: 'r> Future for Call<'r, T, R> {
+    type Output = Result<Reply<R>, Error>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        if let Some((caller, question)) = self.unsent.take() {
-            self.running = Some(Box::pin(async move {
-                match caller {
-                    Caller::Transient(agent) => agent.answer(question, false).await,
-                    Caller::Keeping(agent) => {
-                        agent.answer(question, true).await.inspect(|reply| agent.keep(reply))
-                    }
-                }
-            }));
-        }
-        match &mut self.running {
-            Some(running) => background::with_tokio(|| running.poll_unpin(context)),
-            None => Poll::Ready(Err(begun())),
-        }
+        let call = &mut *self;
+        let running = match call.running.take() {
+            Some(running) => running,
+            None => {
+                let starting = call.start();
+                with_tokio(async { starting.await?.finish().await }).boxed()
+            }
+        };
+        let outcome = std::task::ready!(call.running.insert(running).poll_unpin(context));
+        keep(call.keeps.then_some(&mut call.agent), &outcome);
+        Poll::Ready(outcome)
     }
 }
 
-impl<T, K: Kind> fmt::Debug for Call<'_, '_, T, K> {
+impl<T, R> fmt::Debug for Call<'_, T, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("begun", &self.unsent.is_none()).finish_non_exhaustive()
+        f.debug_struct("Call").field("begun", &self.running.is_some()).finish_non_exhaustive()
     }
 }

@@ -1,7 +1,7 @@
-use serde::{Deserialize, Serialize};
+use output_core::Format;
 
-use crate::provider::Settings;
-use crate::{Budget, Model, Tool};
+use crate::options::Options;
+use crate::{Model, Tool};
 
 /// All that makes an agent, but for its format and its history.
 #[derive(Clone, Debug)]
@@ -15,38 +15,26 @@ pub(crate) struct Config {
     pub mistake: Option<&'static str>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Options {
-    pub settings: Settings,
-    pub retries: u32,
-    pub budget: Budget,
-    pub compact_at: Option<u64>,
-    pub trace_text: bool,
-}
-
 impl Config {
     pub fn new(model: Model) -> Self {
-        let options = Options {
-            settings: Settings::default(),
-            retries: 5,
-            budget: Budget::new(),
-            compact_at: None,
-            trace_text: false,
-        };
-        Self { model, name: None, system: String::new(), tools: Vec::new(), options, mistake: None }
+        let (system, tools, options) = Default::default();
+        Self { model, name: None, system, tools, options, mistake: None }
     }
+}
 
-    pub fn check(&self) -> Result<(), &'static str> {
-        let Options { settings, budget, .. } = &self.options;
-        if settings
-            .temperature
-            .is_some_and(|temperature| !(0.0..f64::INFINITY).contains(&temperature))
-        {
-            return Err("the temperature must be a number of at least 0");
+/// How an agent ends its turn.
+pub(crate) enum Ending<T> {
+    /// The function is the identity. It shows the compiler that `T` is `String`.
+    Prose(fn(String) -> T),
+    Answer(Format<T>),
+    Terminal(Format<T>),
+}
+
+impl<T> Ending<T> {
+    pub fn format(&self) -> Option<&Format<T>> {
+        match self {
+            Self::Prose(_) => None,
+            Self::Answer(format) | Self::Terminal(format) => Some(format),
         }
-        if budget.turns == Some(0) {
-            return Err("a budget needs at least one turn");
-        }
-        self.mistake.map_or(Ok(()), Err)
     }
 }

@@ -1,26 +1,22 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use serde::{Deserialize, Serialize};
-
-use super::Reply;
+use crate::Record;
+use crate::messages::Messages;
 use crate::provider::Message;
 
 /// An agent's kept messages. Clones share them, as a roster does with the agents that it gives out.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct History(Arc<Mutex<Past>>);
 
-type Messages = Arc<Vec<Message>>;
-
 /// A history at one moment. Cloning is cheap.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Past {
-    pub messages: Messages,
+    pub messages: Arc<Messages>,
     /// The provider's count of the prefix and that many of the messages.
     pub counted: (u64, usize),
     /// The digest of the prefix that the messages were written under.
-    prefix: String,
-    #[serde(skip)]
+    pub prefix: String,
     pub version: Version,
 }
 
@@ -40,7 +36,7 @@ impl Default for Version {
 pub(crate) struct After {
     pub version: Version,
     /// If it was compacted first: its messages, and what the model saw in their place.
-    pub compacted: Option<(Messages, Messages)>,
+    pub compacted: Option<(Arc<Messages>, Arc<Messages>)>,
 }
 
 impl From<Past> for History {
@@ -62,8 +58,7 @@ impl History {
     pub fn under(&self, prefix: &str) -> Past {
         let mut past = self.lock();
         if past.prefix != prefix {
-            mark_moved(Arc::make_mut(&mut past.messages).as_mut_slice());
-            (past.prefix, past.version, past.counted) = (prefix.into(), Version::default(), (0, 0));
+            *past = Past { prefix: prefix.into(), ..Past::of(past.messages.to_vec()) };
         }
         past.clone()
     }
@@ -71,27 +66,51 @@ impl History {
     pub fn add(&self, messages: impl IntoIterator<Item = Message>) {
         let mut messages = Vec::from_iter(messages);
         mark_moved(&mut messages);
-        let mut past = self.lock();
-        Arc::make_mut(&mut past.messages).extend(messages);
-        past.version = Version::default();
+        self.lock().extend(messages);
     }
 
-    pub fn keep<R>(&self, reply: &Reply<R>) {
+    pub fn cut(&self, inputs: usize) {
         let mut past = self.lock();
-        let moved = reply.after.version != past.version;
-        if let Some((replaced, shorter)) = &reply.after.compacted
-            && let Some(added_since) = past.messages.strip_prefix(replaced.as_slice())
+        let starts = past
+            .messages
+            .iter()
+            .enumerate()
+            .filter(|(_, message)| matches!(message, Message::User(_)));
+        let mut starts = starts.map(|(index, _)| index).chain([past.messages.len()]);
+        if let Some(start @ 1..) = starts.nth_back(inputs) {
+            *past = Past::of(past.messages[start..].to_vec());
+        }
+    }
+
+    /// Keeps the exchange of a call that was accepted with this `text`.
+    pub fn keep(&self, record: &Record, text: &str, after: &After) {
+        let mut past = self.lock();
+        let moved = after.version != past.version;
+        if let Some((replaced, shorter)) = &after.compacted
+            && let Some(added_since) = past.messages.strip_prefix(&replaced[..])
         {
-            let mut messages = [shorter.as_slice(), added_since].concat();
+            let mut messages = [&shorter[..], added_since].concat();
             mark_moved(&mut messages[shorter.len()..]);
-            (past.messages, past.counted) = (messages.into(), (0, 0));
+            (past.messages, past.counted) = (Arc::new(messages.into()), (0, 0));
         }
         // Later attempts count what history leaves out: rejected replies and their corrections.
-        if let Some(first) = reply.record.attempts.first().filter(|_| !moved) {
+        if let Some(first) = record.attempts.first().filter(|_| !moved) {
             past.counted = (first.usage.input, past.messages.len() + 1);
         }
-        Arc::make_mut(&mut past.messages).extend(reply.record.kept(moved));
-        past.version = Version::default();
+        past.extend(record.kept(text, moved));
+    }
+}
+
+impl Past {
+    /// A history of messages that were written in some other conversation.
+    pub fn of(mut messages: Vec<Message>) -> Self {
+        mark_moved(&mut messages);
+        Self { messages: Arc::new(messages.into()), ..Self::default() }
+    }
+
+    fn extend(&mut self, messages: Vec<Message>) {
+        Arc::make_mut(&mut self.messages).extend(messages);
+        self.version = Version::default();
     }
 }
 

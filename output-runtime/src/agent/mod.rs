@@ -2,70 +2,52 @@
 
 mod builder;
 mod call;
+mod checks;
 mod compact;
 mod config;
 mod history;
-mod judge;
-mod prefix;
-mod prompts;
-mod receive;
+mod plan;
 mod reply;
+mod review;
 mod run;
-mod spans;
-mod start;
 mod stream;
-mod toolbox;
-mod watch;
+mod transcript;
 
 use std::fmt;
 use std::sync::Arc;
 
-use output_core::{Format, Kind, Plain};
-
 pub use builder::AgentBuilder;
 pub use call::Call;
-pub(crate) use config::{Config, Options};
-pub(crate) use history::History;
-use prefix::Prefix;
+pub(crate) use checks::Checks;
+pub(crate) use config::{Config, Ending};
+pub(crate) use history::{History, Past};
+use plan::Plan;
 pub use reply::Reply;
+pub use review::Review;
+pub(crate) use run::{Question, Run};
 pub use stream::{CallStream, StreamEvent};
 
-use crate::Model;
-use crate::provider::{Content, Message};
+use crate::provider::Message;
+use crate::{Error, Model};
 
-/// Talks to a model, and gives only replies that are a valid `T`. Made by [`Model::agent`](crate::Model::agent).
-pub struct Agent<T, K: Kind = Plain> {
+/// Talks to a model, and gives only replies that are a valid `T`. Made by [`Model::agent`].
+///
+/// `R` is the result: `T` itself, or `String` for a terminal with a capture.
+pub struct Agent<T, R = T> {
     pub(crate) config: Arc<Config>,
     /// A mistake in the setup is held here, and fails each call.
-    prefix: Arc<Result<Prefix, String>>,
-    pub(crate) ending: Ending<T, K>,
+    plan: Result<Arc<Plan>, Error>,
+    pub(crate) ending: Arc<Ending<T>>,
+    capture: Arc<dyn Fn(T) -> R + Send + Sync>,
     /// The identity, if prose may stand in for a terminal's result.
-    free_text: Option<fn(String) -> K::Result<T>>,
+    free_text: Option<fn(String) -> R>,
     pub(crate) history: History,
 }
 
-/// How an agent ends its turn.
-pub(crate) enum Ending<T, K: Kind> {
-    /// The functions are the identity. They show the compiler that `T` and the result are `String`.
-    Prose(fn(String) -> T, fn(T) -> K::Result<T>),
-    Answer(Format<T, K>),
-    Terminal(Format<T, K>),
-}
-
-impl<T, K: Kind> Agent<T, K> {
-    /// Asks, and keeps the accepted exchange in history. A failed or dropped call changes nothing.
-    pub fn send<'r>(&mut self, input: impl Into<Content>) -> Call<'_, 'r, T, K> {
-        Call::new(call::Caller::Keeping(self), input.into())
-    }
-
-    /// Asks, and leaves history as it is. Several of these can run at once.
-    pub fn ask<'r>(&self, input: impl Into<Content>) -> Call<'_, 'r, T, K> {
-        Call::new(call::Caller::Transient(self), input.into())
-    }
-
+impl<T, R> Agent<T, R> {
     /// Adds the exchange behind a reply from [`ask`](Self::ask) to history.
-    pub fn keep<R>(&mut self, reply: &Reply<R>) {
-        self.history.keep(reply);
+    pub fn keep<V>(&mut self, reply: &Reply<V>) {
+        self.history.keep(&reply.record, &reply.text, &reply.after);
     }
 
     /// Adds messages to history, with no reply.
@@ -73,25 +55,25 @@ impl<T, K: Kind> Agent<T, K> {
         self.history.add(messages);
     }
 
+    /// Cuts history down to this many of the newest inputs, each with all that followed it.
+    pub fn cut_history(&mut self, inputs: usize) {
+        self.history.cut(inputs);
+    }
+
+    /// Forgets all history.
+    pub fn clear_history(&mut self) {
+        self.cut_history(0);
+    }
+
     /// A copy that starts from this history and goes its own way. It shares the cached prefix.
     #[doc(alias = "clone")]
     #[must_use]
     pub fn fork(&self) -> Self {
-        let ending = match &self.ending {
-            Ending::Prose(wrap, result) => Ending::Prose(*wrap, *result),
-            Ending::Answer(format) => Ending::Answer(format.clone()),
-            Ending::Terminal(format) => Ending::Terminal(format.clone()),
+        let past = match &self.plan {
+            Ok(plan) => self.history.under(&plan.prefix.digest),
+            Err(_) => self.history.now(),
         };
-        let past = self
-            .prefix()
-            .map_or_else(|_| self.history.now(), |prefix| self.history.under(&prefix.digest));
-        Self {
-            config: self.config.clone(),
-            prefix: self.prefix.clone(),
-            ending,
-            history: past.into(),
-            ..*self
-        }
+        Self { history: past.into(), ..self.handle() }
     }
 
     /// The model that it talks to.
@@ -104,22 +86,42 @@ impl<T, K: Kind> Agent<T, K> {
         self.history.now().messages.to_vec()
     }
 
+    /// The same agent, sharing its history.
+    pub(crate) fn handle(&self) -> Self {
+        Self {
+            config: self.config.clone(),
+            plan: self.plan.clone(),
+            ending: self.ending.clone(),
+            capture: self.capture.clone(),
+            free_text: self.free_text,
+            history: self.history.clone(),
+        }
+    }
+
     pub(crate) fn named(mut self, name: &str) -> Self {
         Arc::make_mut(&mut self.config).name = Some(name.into());
         self
     }
+
+    /// Says whether the agent is set up rightly.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        self.plan.clone().map(drop)
+    }
 }
 
-impl<T, K: Kind<Result<T> = String>> Agent<T, K> {
+impl<T> Agent<T, String> {
     /// If the model ends in prose and not on its terminal, keeps the prose as the result instead of
     /// correcting it. No refine sees it, and the reply is marked as [`free_text`](Reply::free_text).
     #[must_use]
-    pub fn accept_free_text(self) -> Self {
+    pub fn accept_free_text(mut self) -> Self {
+        if !matches!(*self.ending, Ending::Terminal(_)) {
+            self.plan = Err(Error::setup("`accept_free_text` is for an agent with a terminal"));
+        }
         Self { free_text: Some(std::convert::identity), ..self }
     }
 }
 
-impl<T, K: Kind> fmt::Debug for Agent<T, K> {
+impl<T, R> fmt::Debug for Agent<T, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Agent")
             .field("config", &self.config)

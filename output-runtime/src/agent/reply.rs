@@ -1,19 +1,24 @@
 use super::history::After;
-use crate::Record;
 use crate::provider::Usage;
+use crate::{Record, StorageError};
 
 /// A value that passed every check, and how it came about.
 #[derive(Clone, Debug)]
 pub struct Reply<T> {
     /// The value, or its captured text. For a prose agent, the text.
     pub data: T,
-    /// What the model wrote: its text, or its arguments to the terminal.
+    /// What the model wrote: its text, or its arguments to the terminal. Prose is without its thinking.
     pub text: String,
     /// The model ended in prose and not on its terminal, so `data` is that prose, unchecked.
     /// See [`Agent::accept_free_text`](crate::Agent::accept_free_text).
     pub free_text: bool,
     /// Every attempt, rejected ones included.
     pub record: Record,
+    /// Why the model's memo or log could not store this call, as on a full disk.
+    ///
+    /// The write is kept in memory and tried again. Until it succeeds, each call that would need the
+    /// model fails with [`ErrorKind::Storage`](crate::ErrorKind::Storage) before it is paid for.
+    pub unstored: Option<StorageError>,
     pub(super) after: After,
 }
 

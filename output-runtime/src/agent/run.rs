@@ -1,306 +1,242 @@
-//! The one loop: ask, check the stop reason, run any tools, read, then accept or correct.
+//! One call of an agent: it sets up the loop, and makes a reply or an error of what comes out.
 
-use futures_util::future::join_all;
-use output_core::{Issues, Kind};
-use tracing::Instrument;
+use std::sync::Arc;
+use std::time::SystemTime;
 
-use super::call::Checks;
-use super::judge::{Accepted, transcript};
-use super::receive::receive;
-use super::watch::{Happening, Watch};
-use super::{Agent, Config, Ending, Prefix, compact, prompts, spans, toolbox};
-use crate::budget::Meter;
+use futures_util::FutureExt;
+use tokio::time::Instant;
+use tracing::{Instrument, Span};
+
+use super::history::{After, Past};
+use super::transcript::transcript;
+use super::{Agent, Checks, Plan};
+use crate::conversation::{Candidate, Conversation, Form, Goal, Prompt, Verdict};
+use crate::driver::{
+    Backend, Driver, Ended, Identity, Judge, Live, Name, Progress, Subject, spans,
+};
 use crate::error::Cause;
-use crate::memo::{Spine, Tape};
-use crate::provider::{AssistantTurn, Content, Expected, Message, Request, Stop};
-use crate::{Attempt, Record, Review};
+use crate::messages::Messages;
+use crate::provider::{Content, Message, Usage};
+use crate::stored::FormatVersion;
+use crate::{Error, Record, Reply};
 
-/// How much of an unreadable reply the model is shown again. More would only fill its context.
-const UNREADABLE_ECHO_BYTES: usize = 4096;
+/// What one call asks.
+pub(crate) struct Question<'r, T> {
+    pub input: Content,
+    /// Names the call in its record.
+    pub key: Option<String>,
+    /// Names the call in a memo.
+    pub name: Name,
+    pub checks: Checks<'r, T>,
+    /// For a call that the library makes as a part of another, whose record will hold this one's.
+    pub(super) nested: Option<Subject>,
+}
 
-/// One call in progress.
-pub(super) struct Run<'a> {
-    config: &'a Config,
-    prefix: &'a Prefix,
-    terminal: Option<&'a str>,
-    history: &'a [Message],
-    watch: &'a Watch,
-    takes_prose: bool,
-    /// This call's messages. They only grow.
-    turn: Vec<Message>,
-    meter: Meter,
-    tape: Option<Tape<'a>>,
+impl<'r, T> Question<'r, T> {
+    pub fn new(input: Content, checks: Checks<'r, T>) -> Self {
+        Self { input, key: None, name: Name::default(), checks, nested: None }
+    }
+
+    /// Makes it the `part` of the call named `outer`.
+    pub(super) fn inside(self, outer: &Name, part: &str, subject: Subject) -> Self {
+        let key = Some(outer.key.as_ref().map_or(part.into(), |outer| format!("{outer}/{part}")));
+        let name = Name { key: key.clone(), sample: outer.sample };
+        Self { key, name, nested: Some(subject), ..self }
+    }
+}
+
+impl<T> Clone for Question<'_, T> {
+    fn clone(&self) -> Self {
+        let Self { input, key, name, checks, nested } = self;
+        let (input, key, name, nested) = (input.clone(), key.clone(), name.clone(), nested.clone());
+        Self { input, key, name, checks: checks.clone(), nested }
+    }
+}
+
+/// A call before its first request. Compaction works on it.
+pub(super) struct Opening {
+    pub plan: Arc<Plan>,
+    pub past: Past,
+    /// What the model is shown in place of the past's messages.
+    pub compacted: Option<Arc<Messages>>,
     pub record: Record,
+    pub started: Instant,
+    pub span: Span,
+    is_nested: bool,
 }
 
-impl<'a> Run<'a> {
-    pub fn new<T, K: Kind>(
-        agent: &'a Agent<T, K>,
-        prefix: &'a Prefix,
-        terminal: Option<&'a str>,
-        history: &'a [Message],
-        record: Record,
-        watch: &'a Watch,
-    ) -> Self {
-        let config = &*agent.config;
-        let takes_prose = matches!(agent.ending, Ending::Prose(..)) || agent.free_text.is_some();
-        let (turn, meter) = (
-            vec![Message::User(record.input.clone())],
-            Meter::start(config.options.budget, config.options.retries),
-        );
-        Self {
-            config,
-            prefix,
-            terminal,
-            history,
-            watch,
-            takes_prose,
-            turn,
-            meter,
-            tape: None,
+/// A call in progress.
+pub(crate) struct Run<'r, T, R> {
+    agent: Agent<T, R>,
+    pub driver: Driver<'r, Accepted<T>>,
+    after: After,
+    span: Span,
+    is_nested: bool,
+}
+
+pub(crate) struct Accepted<T> {
+    /// `None` for free text.
+    value: Option<T>,
+    text: String,
+}
+
+impl<T, R> Agent<T, R> {
+    pub(super) fn open(&self, question: &Question<'_, T>) -> Result<Opening, Error> {
+        let (plan, config) = (self.plan.clone()?, &self.config);
+        let record = Record {
+            version: FormatVersion,
+            agent: config.name.clone(),
+            key: question.key.clone(),
+            model: config.model.name().into(),
+            prefix: plan.prefix.digest.clone(),
+            started: SystemTime::now(),
+            input: question.input.clone(),
+            terminal: plan.goal.terminal.as_deref().map(Into::into),
+            fallbacks: plan.prefix.fallbacks.clone(),
+            compaction: None,
+            attempts: Vec::new(),
+            unfinished: Usage::default(),
+            error: None,
+        };
+        Ok(Opening {
+            past: self.history.under(&plan.prefix.digest),
+            compacted: None,
+            span: spans::call(&record.model, record.agent.as_deref(), record.key.as_deref()),
+            is_nested: question.nested.is_some(),
+            started: Instant::now(),
             record,
-        }
+            plan,
+        })
     }
 
-    pub async fn converse<T, K: Kind>(
-        &mut self,
-        agent: &Agent<T, K>,
-        checks: &Checks<'_, T>,
-    ) -> Result<Accepted<K::Result<T>>, Cause> {
-        let mut retries = self.config.options.retries;
-        loop {
-            let spent = self.meter.nearly_spent(&self.record);
-            let mut attempt = self.attempt(spent.is_some()).await?;
-            let verdict = match self.verdict(agent, checks, &mut attempt).await {
-                Ok(Some(accepted)) => {
-                    answer_terminal(&mut attempt, self.terminal, Ok(prompts::ACCEPTED.into()));
-                    self.record.attempts.push(attempt);
-                    self.tape.iter().try_for_each(Tape::save)?;
-                    return Ok(accepted);
-                }
-                Ok(None) => Ok(()),
-                Err(cause) => Err(cause),
-            };
-            let attempt = self.record.attempts.push_mut(attempt);
-            verdict?;
-            if !attempt.issues.is_empty() {
-                tracing::debug!(issues = attempt.issues.len(), retries, "rejected a reply");
-                self.watch.tell(|| [Happening::Rejected(attempt.issues.clone())]);
-                retries =
-                    retries.checked_sub(1).ok_or_else(|| Cause::Invalid(attempt.issues.clone()))?;
-            }
-            if let Some(limit) = spent {
-                return Err(Cause::OverBudget(limit));
-            }
-            self.turn.extend(follow_up(attempt, self.terminal));
-        }
-    }
-
-    /// The result, if the attempt passes every check. If it doesn't, it is given its issues.
-    async fn verdict<T, K: Kind>(
+    pub(super) fn identity(
         &self,
-        agent: &Agent<T, K>,
-        checks: &Checks<'_, T>,
-        attempt: &mut Attempt,
-    ) -> Result<Option<Accepted<K::Result<T>>>, Cause> {
-        let Record { input, attempts, .. } = &self.record;
-        let shown = || {
-            transcript(self.config, agent.free_text.is_some(), self.history, &input.text, attempts)
-        };
-        let mut shown = Some(shown);
-        if !checks.reviewers.is_empty() {
-            // The value is dropped here and read again below, so that it need not be `Send`.
-            let judged = self
-                .meter
-                .in_time(agent.judge(attempt, self.terminal, checks, shown.take()))
-                .await?
-                .map(|accepted| Some(accepted?.text));
-            match judged {
-                Ok(Some(text)) => {
-                    self.meter.in_time(self.review(&checks.reviewers, &text, attempt)).await??
-                }
-                Ok(None) => return Ok(None),
-                Err(issues) => attempt.issues = issues,
-            }
+        plan: &Plan,
+        history: &Arc<Messages>,
+        question: &Question<'_, T>,
+    ) -> Identity {
+        Identity {
+            provider: self.config.model.provider.clone(),
+            brief: plan.brief.clone(),
+            history: history.clone(),
+            name: question.name.clone(),
+            subject: question
+                .nested
+                .clone()
+                .unwrap_or_else(|| Subject::Input(question.input.clone())),
         }
-        let judged = self.meter.in_time(agent.judge(attempt, self.terminal, checks, shown)).await?;
-        Ok(judged.map_err(|issues| attempt.issues = issues).unwrap_or_default())
     }
 
-    async fn review(
-        &self,
-        reviewers: &[Agent<Review>],
-        reply: &str,
-        attempt: &mut Attempt,
-    ) -> Result<(), Cause> {
-        let question = Content {
-            text: prompts::review(&self.record.input.text, reply),
-            ..self.record.input.clone()
-        };
-        let asked = reviewers.iter().map(|checker| {
-            checker.ask(question.clone()).inside(self.record.key.as_deref(), "review")
-        });
-        for outcome in join_all(asked).await {
-            let review =
-                outcome.inspect_err(|error| attempt.reviews.extend(error.record().cloned()));
-            let review = review.map_err(|error| Cause::Review(error.without_record()))?;
-            attempt.issues.extend(
-                Issues::from(review.data.objection).into_iter().filter(|_| !review.data.approved),
-            );
-            attempt.reviews.push(review.record);
-        }
-        Ok(())
+    /// Ends a call that never reached the loop.
+    pub(super) fn fail(&self, opening: Opening, cause: Cause) -> Error {
+        self.failure(cause, opening.record, &opening.span, opening.is_nested)
     }
 
-    /// Gets one reply, and runs the ordinary tools that it calls.
-    async fn attempt(&mut self, last_turn: bool) -> Result<Attempt, Cause> {
-        let told = last_turn && !self.prefix.toolbox.is_empty() && !self.is_compacting();
-        if told {
-            self.announce_last_turn();
-        }
-        let attempt = Attempt { last_turn: told, ..self.request(last_turn).await? };
-        self.meter.replied(attempt.elapsed);
-        let unfinished = match &attempt.stop {
-            Stop::Done => return Ok(self.run_tools(attempt, last_turn).await),
-            Stop::Malformed(reason) => Ok(reason.as_str().into()),
-            Stop::Abandoned(issues) => Ok(issues.clone()),
-            Stop::CutOff(limit) => Err(Cause::CutOff(limit.to_string())),
-            Stop::Refused(reason) => Err(Cause::Refused(reason.clone())),
-        };
-        let issues = unfinished.inspect_err(|_| self.record.attempts.push(attempt.clone()))?;
-        Ok(Attempt { issues, calls: Vec::new(), native: None, ..attempt })
-    }
-
-    fn is_compacting(&self) -> bool {
-        self.terminal.is_some() && self.terminal == self.prefix.compact_tool()
-    }
-
-    async fn run_tools(&self, mut attempt: Attempt, last_turn: bool) -> Attempt {
-        let (endings, work): (Vec<_>, Vec<_>) =
-            attempt.calls.iter().partition(|call| call.is_to(self.terminal));
-        // On the last turn no result would be read, so a tool runs only beside a terminal.
-        if work.is_empty() || (last_turn && endings.is_empty()) {
-            return attempt;
-        }
-        self.watch.tell(|| work.iter().copied().cloned().map(Happening::Running));
-        let offered = prompts::offered(&self.prefix.tools);
-        let end = if last_turn { self.meter.deadline } else { self.meter.last_call() };
-        let results = work.into_iter().map(async |call| {
-            match self.is_compacting() || call.is_to(self.prefix.compact_tool()) {
-                true => toolbox::result(call, Err(prompts::NOT_NOW.into())),
-                false => self.prefix.toolbox.run(call, &offered, end).await,
-            }
-        });
-        attempt.results = join_all(results).await;
-        self.watch.tell(|| attempt.results.iter().cloned().map(Happening::Ran));
-        if self.is_compacting() {
-            attempt.issues = "only the summary is wanted now".into();
-        }
-        attempt
-    }
-
-    async fn request(&mut self, last_turn: bool) -> Result<Attempt, Cause> {
-        let Self { config, prefix, .. } = *self;
-        let tools =
-            &prefix.tools[..if last_turn || self.is_compacting() { 0 } else { config.tools.len() }];
-        let terminal = prefix.tools.iter().find(|tool| Some(&*tool.name) == self.terminal);
-        let expected = match (terminal, &prefix.format) {
-            (Some(terminal), _) if self.takes_prose => {
-                Expected::TerminalOrProse { terminal, tools }
-            }
-            (Some(terminal), _) => Expected::Terminal { terminal, tools },
-            (None, Some(format)) => Expected::Answer { format, tools },
-            (None, None) => Expected::Prose { tools },
-        };
-        let request = Request {
-            system: &prefix.system,
-            history: self.history,
-            turn: &self.turn,
-            tools: &prefix.tools,
-            format: prefix.format.as_ref(),
-            expected,
-            settings: &config.options.settings,
-        };
-        if let (Some(memo), None) = (&config.model.memo, &self.tape) {
-            let spine = Spine {
-                model: config.model.name(),
-                settings: &config.options.settings,
-                system: &prefix.system,
-                tools: &prefix.tools,
-                format: prefix.format.as_ref(),
-                terminal: self.terminal,
-                takes_prose: self.takes_prose,
-                history: self.history,
-            };
-            let key = self.record.key.as_deref();
-            self.tape = Some(Tape::open(memo, &config.model, key, spine, &self.turn)?);
-        }
-        let mut tape = self.tape.as_mut().zip(self.turn.last());
-        if let Some((tape, prompt)) = &mut tape
-            && let Some(events) = tape.replay(prompt)?
-        {
-            let attempt = receive(events, prefix.limits, self.watch).await?;
-            return Ok(Attempt { replayed: true, ..attempt });
-        }
-        let span = spans::chat(config, &request);
-        let events = span.in_scope(|| config.model.provider.generate(request));
-        let reply = self
-            .meter
-            .in_time(receive(events, prefix.limits, self.watch).instrument(span.clone()))
-            .await?;
-        let mut attempt =
-            reply.inspect_err(|error| spans::failed(&span, format_args!("{:?}", error.fault)))?;
-        if matches!(attempt.stop, Stop::Abandoned(_)) {
-            attempt.usage.input =
-                compact::tokens(prefix.bytes()) + compact::size(request.messages());
-        }
-        spans::replied(&span, config, &attempt);
-        if let Some((tape, prompt)) = tape {
-            tape.record(prompt, &attempt);
-        }
-        Ok(attempt)
-    }
-
-    /// The notice joins the newest message, since some vendors refuse a user's turn after results.
-    fn announce_last_turn(&mut self) {
-        let newest = match self.turn.last_mut() {
-            Some(Message::User(turn)) => Some(&mut turn.text),
-            Some(Message::Results(results)) => {
-                results.last_mut().map(|result| &mut result.content.text)
-            }
-            _ => None,
-        };
-        if let Some(text) = newest {
-            prompts::append(text, &prompts::last_turn(self.terminal));
-        }
+    fn failure(&self, cause: Cause, record: Record, span: &Span, is_nested: bool) -> Error {
+        let error = Error::with_record(cause, record);
+        spans::failed(span, format_args!("{:?}", error.kind()));
+        // A log that can't take this record keeps it, and stops the next call.
+        _ = error.record().filter(|_| !is_nested).map(|record| self.config.model.report(record));
+        error
     }
 }
 
-/// Gives each call of the terminal its result, in its place among the other calls' results.
-fn answer_terminal(attempt: &mut Attempt, terminal: Option<&str>, outcome: Result<String, String>) {
-    let mut others = std::mem::take(&mut attempt.results).into_iter();
-    let results = attempt.calls.iter().filter_map(|call| match call.is_to(terminal) {
-        true => Some(toolbox::result(call, outcome.clone())),
-        false => others.next(),
-    });
-    attempt.results = results.collect();
+impl<'r, T: Send + 'r, R> Run<'r, T, R> {
+    /// Starts a call on the agent's history as it is.
+    pub fn start(agent: Agent<T, R>, question: Question<'r, T>) -> Result<Self, Error> {
+        let opening = agent.open(&question)?;
+        Self::from_opening(agent, question, opening)
+    }
+
+    pub(super) fn from_opening(
+        agent: Agent<T, R>,
+        question: Question<'r, T>,
+        opening: Opening,
+    ) -> Result<Self, Error> {
+        let history = opening.compacted.as_ref().unwrap_or(&opening.past.messages).clone();
+        let backend = match backend(&agent, &opening.plan, &history, &question) {
+            Ok(backend) => backend,
+            Err(cause) => return Err(agent.fail(opening, cause)),
+        };
+        let Opening { plan, past, compacted, record, started, span, is_nested } = opening;
+        let options = &agent.config.options;
+        let text = plan.goal.text.or(agent.free_text.map(|_| Form::Prose));
+        let prompt = Prompt {
+            prefix: plan.prefix.clone(),
+            history,
+            turn: Arc::new(vec![Message::User(question.input)]),
+            goal: Goal { text, ..plan.goal.clone() },
+            settings: options.settings.clone(),
+        };
+        let copies_mistakes = agent.config.model.provider.capabilities().copies_mistakes;
+        let conversation = Conversation::new(prompt, record, options, copies_mistakes);
+        let judge = judge(&agent, question.checks, question.name);
+        let driver = Driver::new(conversation, backend, judge, options, started);
+        let after = After {
+            version: past.version,
+            compacted: compacted.map(|shorter| (past.messages, shorter)),
+        };
+        Ok(Self { agent, driver, after, span, is_nested })
+    }
+
+    /// The next thing that happens, or `None` once it is time to [`end`](Self::end).
+    pub async fn next(&mut self) -> Option<Progress> {
+        self.driver.next().instrument(self.span.clone()).await
+    }
+
+    pub async fn finish(mut self) -> Result<Reply<R>, Error> {
+        while self.next().await.is_some() {}
+        self.end()
+    }
+
+    pub fn end(self) -> Result<Reply<R>, Error> {
+        let Self { agent, driver, after, span, is_nested } = self;
+        let Ended { result, record, unstored } = driver.end();
+        let Accepted { value, text } = match result {
+            Ok(accepted) => accepted,
+            Err(cause) => return Err(agent.failure(cause, record, &span, is_nested)),
+        };
+        let unlogged = (!is_nested).then(|| agent.config.model.report(&record).err()).flatten();
+        let free_text = value.is_none();
+        let prose = || agent.free_text.map(|identity| identity(text.clone()));
+        let data = value.map(&*agent.capture).or_else(prose);
+        let data = data.ok_or_else(|| Error::setup("this agent takes no free text"))?;
+        Ok(Reply { data, text, free_text, record, unstored: unstored.or(unlogged), after })
+    }
 }
 
-/// An attempt that did not end the call, and what the model is told of it.
-fn follow_up(attempt: &mut Attempt, terminal: Option<&str>) -> [Message; 2] {
-    attempt.correction =
-        (!attempt.issues.is_empty()).then(|| prompts::correction(&attempt.issues, terminal));
-    let correction = attempt.correction.clone().unwrap_or_default();
-    if !attempt.calls.is_empty() {
-        answer_terminal(attempt, terminal, Err(correction));
-        return [Message::Assistant(attempt.turn()), Message::Results(attempt.results.clone())];
+fn backend<T, R>(
+    agent: &Agent<T, R>,
+    plan: &Plan,
+    history: &Arc<Messages>,
+    question: &Question<'_, T>,
+) -> Result<Box<dyn Backend>, Cause> {
+    let (model, trace_text) = (&agent.config.model, agent.config.options.trace_text);
+    model.observers.iter().try_for_each(|observer| observer.ready())?;
+    let live = Live { provider: model.provider.clone(), toolbox: plan.toolbox.clone(), trace_text };
+    match &model.layer {
+        Some(layer) => layer.wrap(agent.identity(plan, history, question), live),
+        None => Ok(Box::new(live)),
     }
-    let echo = match attempt.text.floor_char_boundary(UNREADABLE_ECHO_BYTES) {
-        end if end < attempt.text.len() && attempt.issues.is_unreadable() => AssistantTurn {
-            text: format!("{}…", &attempt.text[..end]),
-            ..AssistantTurn::default()
-        },
-        _ => attempt.turn(),
-    };
-    [Message::Assistant(echo), Message::user(correction)]
+}
+
+fn judge<'r, T: Send + 'r, R>(
+    agent: &Agent<T, R>,
+    checks: Checks<'r, T>,
+    name: Name,
+) -> Judge<'r, Accepted<T>> {
+    let (config, ending, takes_free_text) =
+        (agent.config.clone(), agent.ending.clone(), agent.free_text.is_some());
+    Box::new(move |Candidate { text, form }, Conversation { prompt, record, .. }| {
+        if takes_free_text && form == Form::Prose {
+            return async { (Some(Accepted { value: None, text }), Verdict::default()) }.boxed();
+        }
+        let shown = || transcript(&config, takes_free_text, &prompt.history, Some(record));
+        let judged = checks.judge(&ending, &text, shown, (&name, &record.input));
+        judged
+            .map(|(value, verdict)| {
+                (value.map(|value| Accepted { value: Some(value), text }), verdict)
+            })
+            .boxed()
+    })
 }

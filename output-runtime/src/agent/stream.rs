@@ -1,15 +1,15 @@
 //! A call, seen while it happens.
 
-use std::fmt;
-use std::future::poll_fn;
-use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::collections::VecDeque;
+use std::{fmt, mem};
 
 use futures_util::FutureExt;
-use output_core::{Change, Format, Issues, Kind, Output, Partial, Path, Plain, Tracker};
+use futures_util::future::BoxFuture;
+use output_core::{Change, Issues, Output, Partial, Path, ThinkingFilter, Tracker};
 
-use super::watch::{Feed, Happening};
-use super::{Agent, Call, Ending};
+use super::call::keep;
+use super::{Agent, Call, Ending, Run};
+use crate::driver::{Progress, with_tokio};
 use crate::provider::{Event, ToolCall, ToolResult};
 use crate::{Error, Reply};
 
@@ -19,7 +19,7 @@ use crate::{Error, Reply};
     clippy::large_enum_variant,
     reason = "an event is matched at once, and a box would be in the way"
 )]
-pub enum StreamEvent<'s, T: Output, K: Kind = Plain> {
+pub enum StreamEvent<'s, T: Output, R = T> {
     /// The value has grown.
     Partial(&'s Partial<T>),
     /// A list item is finished, and has passed its own rules and refines.
@@ -38,93 +38,103 @@ pub enum StreamEvent<'s, T: Output, K: Kind = Plain> {
     ToolResult(ToolResult),
     /// The attempt was rejected. Whatever follows starts again from nothing.
     Rejected(Issues),
-    /// What was shown is void: the connection failed, or it was only text before a tool call.
+    /// What was shown is void: the connection failed, or it turned out to be thinking, or text before a tool call.
     Restarted,
     /// The checked reply that awaiting the call would give. It is the last event.
-    Done(Reply<K::Result<T>>),
+    Done(Reply<R>),
 }
 
 /// A call's events. Made by [`Call::stream`]. Dropping it drops the call.
 #[must_use = "nothing is sent until `next` is awaited"]
-pub struct CallStream<'a, T: Output, K: Kind = Plain> {
-    call: Option<Call<'a, 'a, T, K>>,
-    outcome: Option<Result<Reply<K::Result<T>>, Error>>,
-    feed: Arc<Feed>,
-    followed: Followed<T, K>,
-    /// Follows the reply that is arriving, from its first text on.
+pub struct CallStream<'r, T: Output, R = T> {
+    agent: Agent<T, R>,
+    keeps: bool,
+    stage: Stage<'r, T, R>,
+    fail_early: bool,
+    /// Follows the value that is arriving, from its first text on.
     tracker: Option<(Source, Tracker<T>)>,
+    /// Follows the prose that is arriving.
+    prose: ThinkingFilter,
+    /// Events that are due before the call goes on.
+    due: VecDeque<Due>,
+}
+
+enum Stage<'r, T, R> {
+    Starting(BoxFuture<'r, Result<Run<'r, T, R>, Error>>),
+    Running(Box<Run<'r, T, R>>),
+    Ended,
 }
 
 /// Where in a reply the value is written.
-pub(super) struct Followed<T, K: Kind> {
-    format: Option<Format<T, K>>,
-    in_text: bool,
-    /// Text may come before a call, and then it is not the answer.
-    has_tools: bool,
-    fail_early: bool,
-    terminal: Option<String>,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
     Text,
     Arguments,
 }
 
-impl<T, K: Kind> Followed<T, K> {
-    pub fn of(agent: Option<&Agent<T, K>>) -> Self {
-        let (format, in_text) = match agent.map(|agent| &agent.ending) {
-            Some(Ending::Answer(format)) => (Some(format.clone()), true),
-            Some(Ending::Terminal(format)) => (Some(format.clone()), false),
-            _ => (None, false),
-        };
-        let prefix = agent.and_then(|agent| agent.prefix().ok());
-        let has_tools = prefix.is_some_and(|prefix| !prefix.tools.is_empty());
-        Self {
-            format,
-            in_text,
-            has_tools,
-            fail_early: agent
-                .is_some_and(|agent| agent.model().provider.capabilities().fails_early),
-            terminal: prefix.and_then(|prefix| prefix.terminal.clone()),
+/// An event that borrows nothing.
+enum Due {
+    Text(String),
+    ToolCall(ToolCall),
+    ToolResult(ToolResult),
+    Rejected(Issues),
+    Restarted,
+}
+
+impl<'r, T: Output + Send + 'r, R: 'r> Call<'r, T, R> {
+    /// Yields the call's events as they happen, and last the reply that awaiting it would give.
+    pub fn stream(self) -> CallStream<'r, T, R> {
+        CallStream {
+            stage: Stage::Starting(self.start().boxed()),
+            fail_early: self.agent.model().provider.capabilities().fails_early,
+            agent: self.agent,
+            keeps: self.keeps,
+            tracker: None,
+            prose: ThinkingFilter::default(),
+            due: VecDeque::new(),
         }
     }
 }
 
-impl<'a, T: Output, K: Kind> CallStream<'a, T, K> {
-    pub(super) fn new(call: Call<'a, 'a, T, K>, feed: Arc<Feed>, followed: Followed<T, K>) -> Self {
-        Self { call: Some(call), outcome: None, feed, followed, tracker: None }
-    }
-
+impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
     /// Sets whether an attempt that can no longer pass is stopped and corrected at once, if much of
     /// it is still to come. Its correction then has only the issues found so far.
     ///
     /// It is on by default for the embedded model alone.
-    pub fn fail_early(mut self, fail_early: bool) -> Self {
-        self.followed.fail_early = fail_early;
-        self
+    pub fn fail_early(self, fail_early: bool) -> Self {
+        Self { fail_early, ..self }
     }
 
     /// The next event. An error, like [`StreamEvent::Done`], is the last.
-    pub async fn next(&mut self) -> Option<Result<StreamEvent<'_, T, K>, Error>> {
+    pub async fn next(&mut self) -> Option<Result<StreamEvent<'_, T, R>, Error>> {
         let item = loop {
-            match self.tracker.as_mut().and_then(|(_, tracker)| tracker.advance()) {
-                Some(Change::Item(path)) => break Some(path),
-                Some(Change::Doomed { issues, much_remains, .. }) => {
-                    let is_answer = !self.followed.has_tools || self.has_arguments();
-                    self.feed.news().doomed =
-                        (self.followed.fail_early && much_remains && is_answer).then_some(issues);
+            if let Some(due) = self.due.pop_front() {
+                return Some(Ok(match due {
+                    Due::Text(text) => StreamEvent::Text(text),
+                    Due::ToolCall(call) => StreamEvent::ToolCall(call),
+                    Due::ToolResult(result) => StreamEvent::ToolResult(result),
+                    Due::Rejected(issues) => StreamEvent::Rejected(issues),
+                    Due::Restarted => StreamEvent::Restarted,
+                }));
+            }
+            match (
+                self.tracker.as_mut().and_then(|(_, tracker)| tracker.advance()),
+                &mut self.stage,
+            ) {
+                (Some(Change::Item(path)), _) => break Some(path),
+                (Some(Change::Doomed { issues, much_remains, .. }), _) => {
+                    self.doom(issues, much_remains)
                 }
-                Some(_) => break None,
-                None => {
-                    let Some(happening) = poll_fn(|context| self.poll_happening(context)).await
-                    else {
-                        return self.outcome.take().map(|outcome| outcome.map(StreamEvent::Done));
-                    };
-                    if let Some(event) = self.take(happening) {
-                        return Some(Ok(event));
-                    }
-                }
+                (Some(_), _) => break None,
+                (None, Stage::Starting(starting)) => match with_tokio(starting).await {
+                    Ok(run) => self.stage = Stage::Running(Box::new(run)),
+                    Err(error) => return self.end().or(Some(Err(error))),
+                },
+                (None, Stage::Running(run)) => match with_tokio(run.next()).await {
+                    Some(progress) => self.follow(progress),
+                    None => return self.end(),
+                },
+                (None, Stage::Ended) => return None,
             }
         };
         let partial = self.partial()?;
@@ -138,77 +148,104 @@ impl<'a, T: Output, K: Kind> CallStream<'a, T, K> {
         self.tracker.as_ref()?.1.partial()
     }
 
-    /// `None` once the call has ended and all its news are taken.
-    fn poll_happening(&mut self, context: &mut Context<'_>) -> Poll<Option<Happening>> {
-        let is_behind = !self.feed.news().queue.is_empty();
-        if let Some(call) = self.call.as_mut().filter(|_| !is_behind)
-            && let Poll::Ready(outcome) = call.poll_unpin(context)
+    fn end<'s>(&mut self) -> Option<Result<StreamEvent<'s, T, R>, Error>> {
+        let Stage::Running(run) = mem::replace(&mut self.stage, Stage::Ended) else { return None };
+        let outcome = run.end();
+        keep(self.keeps.then_some(&mut self.agent), &outcome);
+        Some(outcome.map(StreamEvent::Done))
+    }
+
+    fn doom(&mut self, issues: Issues, much_remains: bool) {
+        // With tools, text may only lead up to a call.
+        let has_tools = self.agent.plan.as_ref().is_ok_and(|plan| !plan.prefix.tools.is_empty());
+        let is_answer = !has_tools || self.has_arguments();
+        if let Stage::Running(run) = &mut self.stage
+            && self.fail_early
+            && much_remains
+            && is_answer
         {
-            (self.call, self.outcome) = (None, Some(outcome));
-        }
-        match self.feed.news().queue.pop_front() {
-            None if self.call.is_some() => Poll::Pending,
-            happening => Poll::Ready(happening),
+            run.driver.doom(issues);
         }
     }
 
     fn has_arguments(&self) -> bool {
-        self.tracker.as_ref().is_some_and(|(source, _)| *source == Source::Arguments)
+        matches!(self.tracker, Some((Source::Arguments, _)))
     }
 
-    fn take<'s>(&mut self, happening: Happening) -> Option<StreamEvent<'s, T, K>> {
-        let is_terminal = |tool: &String| self.followed.terminal.as_ref() == Some(tool);
-        let has_arguments = self.has_arguments();
-        let event = match happening {
-            Happening::Provider(Event::Text(text)) if self.followed.in_text => {
-                return self.follow(Source::Text, &text);
+    fn is_terminal(&self, tool: &str) -> bool {
+        self.agent.plan.as_ref().is_ok_and(|plan| plan.goal.terminal.as_deref() == Some(tool))
+    }
+
+    fn follow(&mut self, progress: Progress) {
+        match progress {
+            Progress::Heard(Event::Text(text))
+                if matches!(*self.agent.ending, Ending::Answer(_)) =>
+            {
+                self.track(Source::Text, &text)
             }
-            Happening::Provider(Event::Text(text)) => {
-                return (!text.is_empty()).then_some(StreamEvent::Text(text));
+            Progress::Heard(Event::Text(text)) => {
+                let text = self.prose.push(&text);
+                self.due.extend(self.prose.take_retraction().then_some(Due::Restarted));
+                self.say(text);
             }
-            Happening::Provider(Event::Arguments { tool, text }) if is_terminal(&tool) => {
-                return self.follow(Source::Arguments, &text);
+            Progress::Heard(Event::Arguments { tool, text }) if self.is_terminal(&tool) => {
+                self.track(Source::Arguments, &text)
             }
-            Happening::Provider(Event::Call(call)) if is_terminal(&call.name) && !has_arguments => {
-                return self.follow(Source::Arguments, &call.arguments);
+            Progress::Heard(Event::Call(call))
+                if self.is_terminal(&call.name) && !self.has_arguments() =>
+            {
+                self.track(Source::Arguments, &call.arguments)
             }
-            Happening::Provider(Event::Restart) => StreamEvent::Restarted,
-            Happening::Provider(_) => return None,
-            // What looked like an answer was only text before a call.
-            running @ Happening::Running(_) if self.partial().is_some() && !has_arguments => {
-                self.feed.news().queue.push_front(running);
-                StreamEvent::Restarted
+            Progress::Heard(Event::Finish(_)) => {
+                let held_back = mem::take(&mut self.prose).finish();
+                self.say(held_back);
             }
-            Happening::Running(call) if has_arguments => return Some(StreamEvent::ToolCall(call)),
-            Happening::Running(call) => StreamEvent::ToolCall(call),
-            Happening::Ran(result) => return Some(StreamEvent::ToolResult(result)),
-            Happening::Rejected(issues) => StreamEvent::Rejected(issues),
-        };
-        self.tracker = None;
-        Some(event)
+            Progress::Heard(Event::Restart) => self.start_again(Due::Restarted),
+            Progress::Heard(_) => {}
+            Progress::ToolStarted(call) => {
+                self.drop_text_answer();
+                self.due.push_back(Due::ToolCall(call));
+            }
+            Progress::ToolFinished(result) => self.due.push_back(Due::ToolResult(result)),
+            Progress::Rejected(issues) => self.start_again(Due::Rejected(issues)),
+        }
+    }
+
+    fn say(&mut self, text: String) {
+        self.due.extend((!text.is_empty()).then_some(Due::Text(text)));
+    }
+
+    fn start_again(&mut self, event: Due) {
+        (self.tracker, self.prose) = (None, ThinkingFilter::default());
+        self.due.push_back(event);
+    }
+
+    /// What looked like an answer was only text before a call.
+    fn drop_text_answer(&mut self) {
+        let dropped = self.tracker.take_if(|(source, _)| *source == Source::Text);
+        self.due.extend(dropped.and_then(|(_, tracker)| tracker.partial().map(|_| Due::Restarted)));
     }
 
     /// An answer that became a terminal can come either way. Once there are arguments, they are it.
-    fn follow<'s>(&mut self, source: Source, text: &str) -> Option<StreamEvent<'s, T, K>> {
-        let replaced = self
-            .tracker
-            .take_if(|(current, _)| (*current, source) == (Source::Text, Source::Arguments));
-        let format = self.followed.format.as_ref()?;
+    fn track(&mut self, source: Source, text: &str) {
+        if source == Source::Arguments {
+            self.drop_text_answer();
+        }
+        let Some(format) = self.agent.ending.format() else { return };
         let (current, tracker) = self.tracker.get_or_insert_with(|| (source, format.tracker()));
         if *current == source {
             tracker.push(text);
         }
-        replaced.filter(|(_, tracker)| tracker.partial().is_some()).map(|_| StreamEvent::Restarted)
     }
 }
 
-impl<T: Output, K: Kind> fmt::Debug for CallStream<'_, T, K> {
+impl<T: Output, R> fmt::Debug for CallStream<'_, T, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CallStream").field("call", &self.call).finish_non_exhaustive()
+        f.debug_struct("CallStream").field("agent", &self.agent).finish_non_exhaustive()
     }
 }
 
-impl<T: Output, K: Kind<Result<T>: fmt::Debug>> fmt::Debug for StreamEvent<'_, T, K>
+impl<T: Output, R: fmt::Debug> fmt::Debug for StreamEvent<'_, T, R>
 where
     Partial<T>: fmt::Debug,
 {

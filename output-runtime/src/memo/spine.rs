@@ -1,86 +1,117 @@
-//! What many calls start with: a prompt, tools, a format and a history.
+//! What many calls start with: a model, a brief and a history.
 //!
 //! A spine that continues a stored one holds only its own messages, so a conversation's files grow
 //! no faster than it does.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
-use super::Memo;
-use super::files::{self, Shelf};
-use crate::digest::{Digest, json};
-use crate::provider::{Message, ProviderError, Settings, Signature};
+use super::files::{Files, SPINES};
+use crate::StorageError;
+use crate::brief::Brief;
+use crate::driver::Identity;
+use crate::provider::Settings;
+use crate::stored::Digest;
 
-#[derive(Clone, Copy, Serialize)]
-pub(crate) struct Spine<'a> {
-    pub model: &'a str,
-    pub settings: &'a Settings,
-    pub system: &'a str,
-    pub tools: &'a [Signature],
-    pub format: Option<&'a Signature>,
-    pub terminal: Option<&'a str>,
-    pub takes_prose: bool,
-    /// It is last, so that a shorter history's JSON is a start of this one's.
-    pub history: &'a [Message],
+/// The digest of the call's spine, if it had only this many messages.
+pub(super) fn digest(call: &Identity, messages: usize) -> Digest {
+    let brief = call.brief.digest.get_or_init(|| Digest::of(&stored_brief(&call.brief)));
+    Digest::of(&(
+        call.provider.name(),
+        call.provider.server(),
+        brief,
+        call.history.digest(messages),
+    ))
 }
 
-#[derive(Serialize)]
-struct Sequel<'a> {
-    follows: &'a str,
-    history: &'a [Message],
+pub(super) fn whole(call: &Identity) -> Map<String, Value> {
+    let mut spine = set_fields([
+        ("model", call.provider.name().into()),
+        ("server", call.provider.server().into()),
+    ]);
+    spine.extend(stored_brief(&call.brief));
+    spine.insert("history".into(), json!(&call.history[..]));
+    spine
 }
 
-/// Either of the two, read back.
-#[derive(Default, Deserialize)]
-struct Stored {
-    follows: Option<String>,
-    history: Vec<Value>,
-    #[serde(flatten)]
-    rest: Map<String, Value>,
-}
-
-impl Spine<'_> {
-    pub(super) fn save(&self, memo: &Memo, digest: &str) -> Result<(), ProviderError> {
-        let path = |digest: &str| memo.path(Shelf::Spines, "", digest);
-        if path(digest).exists() {
-            return Ok(());
+pub(super) fn save(folder: &Path, call: &Identity) -> Result<(), StorageError> {
+    let name = |messages| SPINES.name("", digest(call, messages));
+    let length = call.history.len();
+    match (0..=length).rfind(|&messages| SPINES.path(folder, &name(messages)).exists()) {
+        Some(stored) if stored == length => Ok(()),
+        Some(stored) => {
+            let continued =
+                json!({ "follows": digest(call, stored), "history": &call.history[stored..] });
+            SPINES.write(folder, &name(length), &continued)
         }
-        let mut shorter = self.shorter_digests().into_iter().map(Digest::hex).enumerate();
-        match shorter.rfind(|(_, digest)| path(digest).exists()) {
-            Some((length, follows)) => files::write(
-                &path(digest),
-                &Sequel { follows: &follows, history: &self.history[length..] },
-            ),
-            None => files::write(&path(digest), self),
-        }
-    }
-
-    /// Its digest with no messages, with one, and so on up to all but the last.
-    fn shorter_digests(&self) -> Vec<Digest> {
-        const END: &[u8] = b"]}";
-        let bare = json(&Self { history: &[], ..*self });
-        let mut open = Digest::default().with(bare.strip_suffix(END).unwrap_or_default());
-        let before = |(index, message): (usize, &Message)| {
-            let closed = open.with(END);
-            open = open.with(if index == 0 { b"" } else { b"," }).with(&json(message));
-            closed
-        };
-        self.history.iter().enumerate().map(before).collect()
+        None => SPINES.write(folder, &name(length), &whole(call)),
     }
 }
 
 /// A stored spine with its whole history. Only the explanation of a miss needs it.
-pub(super) fn load(memo: &Memo, digest: &str) -> Result<Map<String, Value>, ProviderError> {
-    let (mut parts, mut visited) = (Vec::new(), HashSet::new());
+pub(super) fn load(
+    files: Files,
+    folder: &Path,
+    digest: &str,
+) -> Result<Map<String, Value>, StorageError> {
+    #[derive(Default, Deserialize)]
+    struct Part {
+        follows: Option<String>,
+        history: Vec<Value>,
+        #[serde(flatten)]
+        rest: Map<String, Value>,
+    }
+    let (mut histories, mut visited) = (Vec::new(), HashSet::new());
     let (mut spine, mut next) = (Map::new(), Some(digest.to_owned()));
     while let Some(digest) = next.filter(|digest| visited.insert(digest.clone())) {
-        let stored: Stored =
-            files::read(&memo.path(Shelf::Spines, "", &digest))?.unwrap_or_default();
-        parts.push(stored.history);
-        (spine, next) = (stored.rest, stored.follows);
+        let part: Part = files.read(folder, &files.name("", digest))?.unwrap_or_default();
+        histories.push(part.history);
+        (spine, next) = (part.rest, part.follows);
     }
-    spine.insert("history".into(), parts.into_iter().rev().flatten().collect());
+    spine.insert("history".into(), histories.into_iter().rev().flatten().collect());
     Ok(spine)
+}
+
+fn stored_brief(
+    Brief { system, settings, tools, answer, terminal, .. }: &Brief,
+) -> Map<String, Value> {
+    let tools = Some(tools).filter(|tools| !tools.is_empty());
+    let mut brief = stored_settings(settings);
+    brief.extend(set_fields([
+        ("system", json!(system)),
+        ("tools", json!(tools)),
+        ("answer", json!(answer)),
+        ("terminal", json!(terminal)),
+    ]));
+    brief
+}
+
+fn stored_settings(settings: &Settings) -> Map<String, Value> {
+    let Settings { temperature, seed, max_tokens, thinking, extra } = settings;
+    // Any field may hold a credential, whatever its name, so only its digest is stored.
+    let hidden = |value: &Value| {
+        let mut value = value.clone();
+        value.sort_all_objects();
+        Digest::of(&value)
+    };
+    let extra = BTreeMap::from_iter(extra.iter().map(|(name, value)| (name, hidden(value))));
+    set_fields([
+        ("temperature", json!(temperature)),
+        ("seed", json!(seed)),
+        ("max_tokens", json!(max_tokens)),
+        ("thinking", json!(thinking)),
+        ("extra", json!(Some(extra).filter(|extra| !extra.is_empty()))),
+    ])
+}
+
+/// What is not set is left out, so that a new option changes no digest.
+fn set_fields<const N: usize>(fields: [(&str, Value); N]) -> Map<String, Value> {
+    fields
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| (name.into(), value))
+        .collect()
 }

@@ -1,7 +1,9 @@
 //! One fork of an agent for each of many items.
 
+mod item;
 mod outcome;
-mod running;
+mod queue;
+mod stream;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -9,32 +11,15 @@ use std::sync::Arc;
 
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
-use output_core::{Issues, Kind, Verdict};
+use output_core::{AsyncCheck, Issues, Verdict};
 
+pub use item::PoolItem;
 pub use outcome::{Outcome, Outcomes};
-pub use running::PoolStream;
+pub use stream::PoolStream;
 
-use crate::provider::{Content, Usage};
-use crate::{Agent, Error};
-
-/// The input of one fork. Any string converts into one, and so does `(key, input)`.
-#[derive(Clone, Debug)]
-pub struct PoolItem {
-    key: Option<String>,
-    input: Content,
-}
-
-impl<I: Into<Content>> From<I> for PoolItem {
-    fn from(input: I) -> Self {
-        Self { key: None, input: input.into() }
-    }
-}
-
-impl<K: ToString, I: Into<Content>> From<(K, I)> for PoolItem {
-    fn from((key, input): (K, I)) -> Self {
-        Self { key: Some(key.to_string()), input: input.into() }
-    }
-}
+use crate::agent::Checks;
+use crate::provider::Usage;
+use crate::{Agent, Error, Review};
 
 /// How far a pool has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,38 +45,40 @@ impl fmt::Display for PoolProgress {
 
 /// Work for many forks of one agent. Await it for all outcomes, or take them from a [`stream`](Self::stream).
 #[must_use = "nothing is sent until the pool is awaited or streamed"]
-pub struct Pool<'a, T, K: Kind, I> {
+pub struct Pool<'r, T, R, I> {
     items: I,
-    options: Options<'a, T, K>,
+    options: Options<'r, T, R>,
 }
 
-type SharedRefine<'a, T> = Arc<dyn Fn(&T) -> Issues + Send + Sync + 'a>;
+type ItemRefine<'r, T> = dyn Fn(&T, &PoolItem) -> Issues + Send + Sync + 'r;
 
-struct Options<'a, T, K: Kind> {
-    agent: &'a Agent<T, K>,
+struct Options<'r, T, R> {
+    agent: Agent<T, R>,
     concurrency: usize,
-    refines: Vec<SharedRefine<'a, T>>,
-    progress: Box<dyn FnMut(PoolProgress) + Send + 'a>,
+    checks: Checks<'r, T>,
+    item_refines: Vec<Arc<ItemRefine<'r, T>>>,
+    progress: Box<dyn FnMut(PoolProgress) + Send + 'r>,
 }
 
-impl<T, K: Kind> Agent<T, K> {
-    /// Asks about each item in a fork of this agent. Its prompt and history are the spine that all
-    /// forks share, and no fork sees another.
-    pub fn pool<I: IntoIterator<Item: Into<PoolItem>>>(
+impl<T, R> Agent<T, R> {
+    /// Asks about each item in a fork of this agent. All forks share its prompt and history, and no
+    /// fork sees another.
+    pub fn pool<'r, I: IntoIterator<Item: Into<PoolItem>>>(
         &self,
         items: I,
-    ) -> Pool<'_, T, K, I::IntoIter> {
+    ) -> Pool<'r, T, R, I::IntoIter> {
         let options = Options {
-            agent: self,
+            agent: self.fork(),
             concurrency: self.model().provider.capabilities().concurrency.max(1),
-            refines: Vec::new(),
+            checks: Checks::default(),
+            item_refines: Vec::new(),
             progress: Box::new(|_| {}),
         };
         Pool { items: items.into_iter(), options }
     }
 }
 
-impl<'a, T, K: Kind, I: Iterator<Item: Into<PoolItem>>> Pool<'a, T, K, I> {
+impl<'r, T, R, I: Iterator<Item: Into<PoolItem>>> Pool<'r, T, R, I> {
     /// Sets how many items are worked on at once, at least 1. The default is the provider's.
     pub fn concurrency(mut self, concurrency: usize) -> Self {
         self.options.concurrency = concurrency.max(1);
@@ -99,66 +86,94 @@ impl<'a, T, K: Kind, I: Iterator<Item: Into<PoolItem>>> Pool<'a, T, K, I> {
     }
 
     /// Adds a check for each item's value.
-    pub fn refine<V: Verdict>(mut self, refine: impl Fn(&T) -> V + Send + Sync + 'a) -> Self {
-        self.options.refines.push(Arc::new(move |value| refine(value).into_issues()));
+    pub fn refine<V: Verdict>(mut self, refine: impl Fn(&T) -> V + Send + Sync + 'r) -> Self {
+        self.options.checks.refine(refine);
+        self
+    }
+
+    /// Adds a check that also sees the item: `|value, item| ...`.
+    pub fn refine_with_item<V: Verdict>(
+        mut self,
+        refine: impl Fn(&T, &PoolItem) -> V + Send + Sync + 'r,
+    ) -> Self {
+        self.options
+            .item_refines
+            .push(Arc::new(move |value, item| refine(value, item).into_issues()));
+        self
+    }
+
+    /// Adds an async check for each item's value, as [`Call::refine_async`](crate::Call::refine_async) does.
+    pub fn refine_async<F>(mut self, refine: F) -> Self
+    where
+        T: Send + Sync + 'static,
+        F: for<'v> AsyncCheck<'v, T> + Clone + Send + Sync + 'r,
+    {
+        self.options.checks.refine_async(refine);
+        self
+    }
+
+    /// Has `checker` judge each item's reply, as [`Call::review`](crate::Call::review) does.
+    pub fn review(mut self, checker: &Agent<Review>) -> Self {
+        self.options.checks.review(checker);
         self
     }
 
     /// Calls `hook` each time that an item finishes.
-    pub fn progress(mut self, hook: impl FnMut(PoolProgress) + Send + 'a) -> Self {
+    pub fn progress(mut self, hook: impl FnMut(PoolProgress) + Send + 'r) -> Self {
         self.options.progress = Box::new(hook);
         self
     }
 
-    /// Yields outcomes as they finish. An item is taken from the input only when there is room for it.
-    pub fn stream(self) -> PoolStream<'a, T, K, I> {
+    /// Yields outcomes as they finish. An item is taken from the input only when there is room for
+    /// it, or to get past a run of failures.
+    pub fn stream(self) -> PoolStream<'r, T, R, I>
+    where
+        T: Send + 'r,
+        R: Send + 'r,
+    {
         PoolStream::new(self.items, self.options)
     }
 }
 
-impl<'a, T, K: Kind<Result<T>: Send>, I: Iterator<Item: Into<PoolItem>>> IntoFuture
-    for Pool<'a, T, K, I>
+impl<'r, T: Send + 'r, R: Send + 'r, I: Iterator<Item: Into<PoolItem>>> IntoFuture
+    for Pool<'r, T, R, I>
 {
-    type Output = Outcomes<K::Result<T>>;
-    type IntoFuture = BoxFuture<'a, Self::Output>;
+    type Output = Outcomes<R>;
+    type IntoFuture = BoxFuture<'r, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let items: Vec<PoolItem> = self.items.map(Into::into).collect();
-        let keys: Vec<_> =
-            items.iter().enumerate().map(|(index, item)| item.key_at(index)).collect();
+        let items = Vec::from_iter(
+            self.items.enumerate().map(|(index, item)| PoolItem { index, ..item.into() }),
+        );
+        let repeated = repeated(&items);
         let mut stream = PoolStream::new(items.into_iter(), self.options);
+        stream.stopped = repeated;
         Box::pin(async move {
-            let mut distinct = HashSet::new();
-            if let Some(repeated) = keys.iter().find(|key| !distinct.insert(*key)) {
-                stream.stopped = Some(repeated_key(repeated));
-            }
             let mut outcomes: Vec<_> = stream.by_ref().collect().await;
-            outcomes.sort_unstable_by_key(|outcome| outcome.index);
-            // Items start in order, so those that never did are the last.
-            if let Some(error) = &stream.stopped {
-                let unstarted = keys.into_iter().enumerate().skip(outcomes.len());
-                outcomes.extend(unstarted.map(|(index, key)| Outcome {
-                    index,
-                    key,
+            let stopped = stream.stopped.clone();
+            if let Some(error) = &stopped {
+                outcomes.extend(stream.into_unstarted().map(|item| Outcome {
+                    index: item.index,
+                    key: item.key().into_owned(),
                     result: Err(error.clone()),
                 }));
             }
-            Outcomes::new(outcomes, stream.stopped)
+            outcomes.sort_by_cached_key(|outcome| outcome.index);
+            Outcomes::new(outcomes, stopped)
         })
     }
 }
 
-impl PoolItem {
-    fn key_at(&self, index: usize) -> String {
-        self.key.clone().unwrap_or_else(|| index.to_string())
-    }
+fn repeated(items: &[PoolItem]) -> Option<Error> {
+    let mut distinct = HashSet::new();
+    items.iter().find(|item| !distinct.insert(item.key())).map(|item| repeated_key(&item.key()))
 }
 
 fn repeated_key(key: &str) -> Error {
     Error::setup(format!("two items of the pool have the key {key:?}"))
 }
 
-impl<T, K: Kind, I> fmt::Debug for Pool<'_, T, K, I> {
+impl<T, R, I> fmt::Debug for Pool<'_, T, R, I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Pool")
             .field("concurrency", &self.options.concurrency)

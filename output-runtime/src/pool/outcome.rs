@@ -66,6 +66,8 @@ impl<T> Outcomes<T> {
     }
 
     /// The failure that stopped the pool, if one did. It is also the error of each item that never began.
+    ///
+    /// It is an [`ErrorKind::Storage`](crate::ErrorKind::Storage) if the last replies could not be stored.
     pub fn stopped(&self) -> Option<&Error> {
         self.stopped.as_ref()
     }

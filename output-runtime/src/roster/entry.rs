@@ -4,14 +4,15 @@ use output_core::{Format, Kind, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::Updated;
-use crate::agent::{Config, Ending, History, Options};
-use crate::digest::digest;
-use crate::stored::{differences, listed};
+use crate::agent::{Config, Ending, History};
+use crate::options::Options;
+use crate::stored::{Digest, differences, has_only_grown, listed};
 use crate::{Agent, AgentBuilder, Error, Model, Tool};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Entry {
     spec: Spec,
+    #[serde(with = "super::saving::history")]
     pub history: History,
     #[serde(skip)]
     model: Option<Model>,
@@ -55,10 +56,17 @@ impl Definition {
         }
     }
 
-    /// Descriptions count, since the model reads them.
+    fn is_same_schema(&self, tool: &Tool) -> bool {
+        serde_json::from_str(&self.schema)
+            .is_ok_and(|schema: Schema| schema == tool.definition.schema)
+    }
+
+    /// Nothing, if the type has only grown: a game's old saves must outlive its updates.
     fn changes(&self, description: &str, schema: &Schema) -> Vec<String> {
+        let (before, now) =
+            (serde_json::from_str(&self.schema).unwrap_or_default(), schema.as_value());
         let mut changes =
-            differences(&serde_json::from_str(&self.schema).unwrap_or_default(), schema.as_value());
+            if has_only_grown(&before, now) { Vec::new() } else { differences(&before, now) };
         changes.extend(
             (self.description != description)
                 .then(|| format!("its description was {:?}", self.description)),
@@ -68,18 +76,20 @@ impl Definition {
 }
 
 impl Entry {
-    pub fn new<T, K: Kind>(agent: &Agent<T, K>) -> Result<Self, Error> {
+    pub fn new<T, R>(agent: &Agent<T, R>) -> Result<Self, Error> {
         agent.check()?;
         let Config { model, system, tools, options, .. } = Config::clone(&agent.config);
         let of_format =
-            |format: &Format<T, K>| Definition::new(format.tool_name(), "", format.schema());
-        let of_tool = |tool: &Tool| Definition::new(&tool.name, &tool.description, &tool.schema);
+            |format: &Format<T>| Definition::new(format.tool_name(), "", format.schema());
+        let of_tool = |Tool { definition: tool, .. }: &Tool| {
+            Definition::new(&tool.name, &tool.description, &tool.schema)
+        };
         let spec = Spec {
             model: model.name().into(),
             system,
             options,
             tools: tools.iter().map(of_tool).collect(),
-            ends: match &agent.ending {
+            ends: match &*agent.ending {
                 Ending::Prose(..) => Ends::Prose,
                 Ending::Answer(format) => Ends::Answer(of_format(format)),
                 Ending::Terminal(format) => Ends::Terminal(of_format(format)),
@@ -91,7 +101,7 @@ impl Entry {
     pub fn update(&mut self, new: Self) -> Updated {
         let prefix = |spec: &Spec| {
             let Spec { model, system, tools, ends, options } = spec;
-            digest(&(
+            Digest::of(&(
                 model,
                 system,
                 tools,
@@ -101,7 +111,7 @@ impl Entry {
             ))
         };
         let updated = match (
-            digest(&self.spec) == digest(&new.spec),
+            Digest::of(&self.spec) == Digest::of(&new.spec),
             prefix(&self.spec) == prefix(&new.spec),
         ) {
             (true, _) => Updated::Unchanged,
@@ -119,7 +129,7 @@ impl Entry {
         self.tools.extend(
             tools
                 .iter()
-                .filter(|tool| self.spec.tools.iter().any(|own| own.name == tool.name))
+                .filter(|tool| self.spec.tools.iter().any(|own| own.name == tool.definition.name))
                 .cloned(),
         );
     }
@@ -138,10 +148,12 @@ impl Entry {
             Vec::from_iter(self.model.is_none().then(|| format!("the model {}", self.spec.model)));
         let mut tools = Vec::new();
         for own in &self.spec.tools {
-            let named = self.tools.iter().filter(|tool| tool.name == own.name);
+            let named = self.tools.iter().filter(|tool| tool.definition.name == own.name);
             match named
-                .map(|tool| (tool, own.changes(&tool.description, &tool.schema)))
-                .min_by_key(|(_, changes)| changes.len())
+                .map(|tool| {
+                    (tool, own.changes(&tool.definition.description, &tool.definition.schema))
+                })
+                .min_by_key(|(tool, changes)| (changes.len(), !own.is_same_schema(tool)))
             {
                 Some((tool, changes)) if changes.is_empty() => tools.push(tool.clone()),
                 Some((_, changes)) => lacking.push(format!(
@@ -179,7 +191,7 @@ impl Entry {
         &self,
         name: &str,
         format: Format<T, K>,
-    ) -> Result<Agent<T, K>, Error> {
+    ) -> Result<Agent<T, K::Result<T>>, Error> {
         let (own, ending): (_, fn(_) -> _) = match &self.spec.ends {
             Ends::Prose => {
                 return Err(Error::setup(format!(
@@ -191,7 +203,10 @@ impl Entry {
         };
         match own.changes("", format.schema()).as_slice() {
             // The name is in the prefix, so it stays whatever the type is called now.
-            [] => Ok(self.builder(name)?.finish(ending(format.name(&own.name)))),
+            [] => {
+                let ending = ending(format.without_capture().name(&own.name));
+                Ok(self.builder(name)?.finish(ending, move |value| format.result(value)))
+            }
             changes => Err(Error::setup(format!(
                 "that is not the schema of the agent {name:?}:{}",
                 listed(changes)

@@ -11,8 +11,8 @@ use output_core::{Format, Kind, Output};
 
 use entry::Entry;
 
-use crate::digest::digest;
 use crate::provider::Message;
+use crate::stored::Digest;
 use crate::{Agent, Error, Model, Tool};
 
 /// A game's agents, by name. It saves and loads through serde, with their histories.
@@ -47,11 +47,11 @@ impl Roster {
     ///
     /// # Errors
     /// The name is taken, or the agent is set up wrongly.
-    pub fn create<T, K: Kind>(
+    pub fn create<T, R>(
         &self,
         name: impl Into<String>,
-        agent: Agent<T, K>,
-    ) -> Result<Agent<T, K>, Error> {
+        agent: Agent<T, R>,
+    ) -> Result<Agent<T, R>, Error> {
         match self.entries().entry(name.into()) {
             Place::Occupied(taken) => Err(Error::setup(format!(
                 "the roster already has an agent named {:?}",
@@ -65,11 +65,16 @@ impl Roster {
         }
     }
 
-    /// The agent, typed. What it keeps is kept in the roster. `T`'s refines may differ from before.
+    /// The agent, typed. What it keeps is kept in the roster.
+    ///
+    /// `T` may have other descriptions and refines than before, and more optional fields and variants.
     ///
     /// # Errors
-    /// There is no such agent, `T`'s schema is not its schema, or its model or a tool is not attached.
-    pub fn get<T: Output + 'static>(&self, name: &str) -> Result<Agent<T, T::Kind>, Error> {
+    /// There is no such agent, `T` differs from its type in another way, or its model or a tool is not attached.
+    pub fn get<T: Output + 'static>(
+        &self,
+        name: &str,
+    ) -> Result<Agent<T, <T::Kind as Kind>::Result<T>>, Error> {
         self.get_with(name, Format::of::<T>())
     }
 
@@ -81,7 +86,7 @@ impl Roster {
         &self,
         name: &str,
         format: Format<T, K>,
-    ) -> Result<Agent<T, K>, Error> {
+    ) -> Result<Agent<T, K::Result<T>>, Error> {
         self.with_entry(name, |entry| entry.typed(name, format))
     }
 
@@ -99,7 +104,7 @@ impl Roster {
     ///
     /// # Errors
     /// There is no such agent, or `agent` is set up wrongly.
-    pub fn update<T, K: Kind>(&self, name: &str, agent: Agent<T, K>) -> Result<Updated, Error> {
+    pub fn update<T, R>(&self, name: &str, agent: Agent<T, R>) -> Result<Updated, Error> {
         self.with_entry(name, |entry| Ok(entry.update(Entry::new(&agent.named(name))?)))
     }
 
@@ -141,13 +146,11 @@ impl Roster {
     ) -> Result<(), Error> {
         let (models, tools) = (Vec::from_iter(models), Vec::from_iter(tools));
         let mut distinct = HashSet::new();
-        if let Some(twin) = tools
-            .iter()
-            .find(|tool| !distinct.insert(digest(&(&tool.name, &tool.description, &tool.schema))))
+        if let Some(twin) = tools.iter().find(|tool| !distinct.insert(Digest::of(&tool.definition)))
         {
             return Err(Error::setup(format!(
                 "two tools are both `{}`: give each to its agent with `attach_to`",
-                twin.name
+                twin.definition.name
             )));
         }
         let mut providers = HashMap::new();

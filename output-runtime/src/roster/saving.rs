@@ -37,3 +37,31 @@ impl<'de> Deserialize<'de> for Roster {
         Ok(Self { entries: Mutex::new(saved.agents) })
     }
 }
+
+/// The stored form of a history.
+pub(super) mod history {
+    use std::borrow::Cow;
+    use std::sync::Arc;
+
+    use super::{Deserialize, Deserializer, Serialize, Serializer};
+    use crate::agent::{History, Past};
+    use crate::provider::Message;
+
+    #[derive(Serialize, Deserialize)]
+    struct HistoryV1<'a> {
+        messages: Cow<'a, [Message]>,
+        counted: (u64, usize),
+        prefix: String,
+    }
+
+    pub fn serialize<S: Serializer>(history: &History, serializer: S) -> Result<S::Ok, S::Error> {
+        let Past { messages, counted, prefix, .. } = history.now();
+        HistoryV1 { messages: Cow::from(&messages[..]), counted, prefix }.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<History, D::Error> {
+        let HistoryV1 { messages, counted, prefix } = HistoryV1::deserialize(deserializer)?;
+        let messages = Arc::new(messages.into_owned().into());
+        Ok(Past { messages, counted, prefix, ..Past::default() }.into())
+    }
+}

@@ -1,0 +1,293 @@
+//! The one loop: ask, run any tools, check, then accept or correct.
+//!
+//! It is a state machine with no I/O, no clock and no knowledge of the output's type. Each method
+//! takes what came of the last step and the time since the call began, and gives the [`Next`] step.
+
+mod afresh;
+mod draft;
+mod meter;
+mod prefix;
+mod prompt;
+pub(crate) mod prompts;
+pub(crate) mod size;
+
+use std::mem;
+use std::sync::Arc;
+use std::time::Duration;
+
+use output_core::{Issues, Repair, without_thinking};
+
+use draft::Draft;
+use meter::Meter;
+pub(crate) use prefix::{Prefix, description};
+pub(crate) use prompt::{Form, Goal, Prompt};
+
+use crate::error::Cause;
+use crate::options::Options;
+use crate::provider::{AssistantTurn, Event, Finish, Message, Stop, ToolCall, ToolResult, Usage};
+use crate::{Attempt, Record, Spent};
+
+/// How much of an unreadable reply the model is shown again. More would only fill its context.
+const UNREADABLE_ECHO_BYTES: usize = 4096;
+
+/// What a driver must do next.
+pub(crate) enum Next {
+    /// Send this, and give each event of the reply to [`Conversation::heard`].
+    Ask(Prompt),
+    /// Run these, for no longer than `limit`, and give their results to [`Conversation::tools_ran`].
+    Run {
+        calls: Vec<ToolCall>,
+        limit: Option<Duration>,
+    },
+    /// Check this, and give the verdict to [`Conversation::checked`].
+    Check(Candidate),
+    /// The last candidate is the result.
+    Accept,
+    Fail(Cause),
+}
+
+/// What a reply offers as the result.
+#[derive(Clone)]
+pub(crate) struct Candidate {
+    pub text: String,
+    pub form: Form,
+}
+
+/// What the checks made of a candidate.
+#[derive(Default)]
+pub(crate) struct Verdict {
+    pub issues: Issues,
+    pub repairs: Vec<Repair>,
+    pub reviews: Vec<Record>,
+    /// Why a check could not be made.
+    pub failure: Option<Cause>,
+}
+
+/// One call in progress.
+pub(crate) struct Conversation {
+    /// The next request, but for what applies to one turn alone.
+    pub prompt: Prompt,
+    pub record: Record,
+    /// The attempt in hand, which joins the record when it is settled.
+    pub attempt: Attempt,
+    draft: Draft,
+    meter: Meter,
+    retries_left: u32,
+    /// The limit that makes this turn the last.
+    spent: Option<Spent>,
+    asked_at: Duration,
+    time: Option<Duration>,
+    copies_mistakes: bool,
+}
+
+impl Conversation {
+    pub fn new(prompt: Prompt, record: Record, options: &Options, copies_mistakes: bool) -> Self {
+        Self {
+            prompt,
+            record,
+            attempt: Attempt::blank(),
+            draft: Draft::default(),
+            meter: Meter::new(options.budget, options.retries),
+            retries_left: options.retries,
+            spent: None,
+            asked_at: Duration::ZERO,
+            time: options.budget.time,
+            copies_mistakes,
+        }
+    }
+
+    /// Begins a turn.
+    pub fn ask(&mut self, now: Duration) -> Next {
+        let mut prompt = self.prompt.clone();
+        (self.spent, self.asked_at) = (self.meter.nearly_spent(&self.record, now), now);
+        if self.copies_mistakes {
+            self.attempt.afresh = afresh::apply(&mut prompt, &self.record.attempts);
+        }
+        self.attempt.last_turn = self.spent.is_some() && prompt.goal.tools > 0;
+        if self.attempt.last_turn {
+            prompt.announce_last_turn();
+        }
+        Next::Ask(prompt)
+    }
+
+    /// Says that the coming reply is a replay of `recorded`. It costs nothing, and a rejection stands.
+    pub fn replaying(&mut self, recorded: Attempt) {
+        (self.attempt, self.spent) = (Attempt { replayed: true, ..recorded }, None);
+    }
+
+    /// Takes one event of the reply. `None` means that more must follow.
+    pub fn heard(&mut self, event: &Event, now: impl FnOnce() -> Duration) -> Option<Next> {
+        match event {
+            Event::Finish(finish) => return Some(self.replied(finish.clone(), now())),
+            Event::Restart => self.discard_draft(),
+            _ => self.draft.add(event),
+        }
+        let limit = self.draft.passed_limit(self.prompt.prefix.limits.bytes)?;
+        Some(self.replied(Finish::new(Stop::CutOff(limit), self.estimate()), now()))
+    }
+
+    /// Gives up on the reply, since with these issues it can no longer pass.
+    pub fn abandon(&mut self, issues: Issues, now: Duration) -> Next {
+        let usage = self.estimate();
+        // The model has to see what it is being corrected on.
+        self.draft.text.push_str(&self.draft.arguments);
+        self.replied(Finish::new(Stop::Abandoned(issues), usage), now)
+    }
+
+    /// Takes a result for each of the calls that were to be run.
+    pub fn tools_ran(&mut self, results: Vec<ToolResult>, now: Duration) -> Next {
+        self.attempt.results = results;
+        self.consider(now)
+    }
+
+    pub fn checked(&mut self, verdict: Verdict, now: Duration) -> Next {
+        let Verdict { issues, repairs, reviews, failure } = verdict;
+        (self.attempt.repairs, self.attempt.reviews) = (repairs, reviews);
+        match failure {
+            Some(cause) => self.fail(cause),
+            None if issues.is_empty() => {
+                self.answer_terminal(Ok(prompts::ACCEPTED.into()));
+                self.settle();
+                Next::Accept
+            }
+            None => self.go_on(issues, now),
+        }
+    }
+
+    /// Ends the call in the middle of a reply.
+    pub fn broke_off(&mut self, cause: Cause) -> Next {
+        self.discard_draft();
+        Next::Fail(cause)
+    }
+
+    fn replied(&mut self, Finish { stop, usage, native }: Finish, now: Duration) -> Next {
+        let Draft { text, calls, .. } = mem::take(&mut self.draft);
+        let attempt = &mut self.attempt;
+        (attempt.text, attempt.stop, attempt.usage) = (text, stop.clone(), usage);
+        attempt.elapsed = now.saturating_sub(self.asked_at);
+        match stop {
+            // A reply's calls count only after a clean stop, since any other may have cut them short.
+            Stop::Done => (attempt.calls, attempt.native) = (calls, native),
+            Stop::Malformed(reason) => return self.go_on(reason.into(), now),
+            Stop::Abandoned(issues) => return self.go_on(issues, now),
+            Stop::CutOff(limit) => return self.fail(Cause::CutOff(limit)),
+            Stop::Refused(reason) => return self.fail(Cause::Refused(reason)),
+        }
+        let terminal = self.prompt.goal.terminal.as_deref();
+        let calls =
+            Vec::from_iter(attempt.calls.iter().filter(|call| !call.is_to(terminal)).cloned());
+        // After the last turn no result would be read, so a tool runs then only beside a terminal.
+        if calls.is_empty() || (self.spent.is_some() && calls.len() == attempt.calls.len()) {
+            return self.consider(now);
+        }
+        let end = if self.spent.is_some() {
+            self.time
+        } else {
+            self.meter.tools_end(&self.record, attempt)
+        };
+        Next::Run { calls, limit: end.map(|end| end.saturating_sub(now)) }
+    }
+
+    fn consider(&mut self, now: Duration) -> Next {
+        match self.candidate() {
+            Ok(Some(candidate)) => Next::Check(candidate),
+            Ok(None) => self.go_on(Issues::new(), now),
+            Err(issues) => self.go_on(issues, now),
+        }
+    }
+
+    /// `Ok(None)` is an attempt that only called ordinary tools.
+    fn candidate(&self) -> Result<Option<Candidate>, Issues> {
+        let (attempt, goal) = (&self.attempt, &self.prompt.goal);
+        attempt.issues.clone().into_result()?;
+        if attempt.calls.is_empty() {
+            let text = match goal.text {
+                Some(Form::Prose) => without_thinking(&attempt.text).into_owned(),
+                _ => attempt.text.clone(),
+            };
+            if text.trim().is_empty() {
+                return Err(prompts::EMPTY.into());
+            }
+            return Ok(Some(Candidate { text, form: goal.text.ok_or(prompts::ONLY_PROSE)? }));
+        }
+        let mut endings = attempt.calls.iter().filter(|call| call.is_to(goal.terminal.as_deref()));
+        let Some(ending) = endings.next() else { return Ok(None) };
+        if endings.any(|other| other.arguments != ending.arguments) {
+            return Err(prompts::TWO_RESULTS.into());
+        }
+        // The model wrote its result before it knew of the failure.
+        if let Some(failed) = attempt.results.iter().find(|result| result.failed) {
+            return Err(prompts::beside_failure(&failed.id).into());
+        }
+        Ok(Some(Candidate { text: ending.arguments_or_empty().into(), form: Form::Typed }))
+    }
+
+    /// Follows an attempt that did not end the call. With no issues, it only did tool work.
+    fn go_on(&mut self, issues: Issues, now: Duration) -> Next {
+        self.attempt.issues = issues.clone();
+        if !issues.is_empty() && !self.attempt.replayed {
+            match self.retries_left.checked_sub(1) {
+                Some(left) => self.retries_left = left,
+                None => return self.fail(Cause::Invalid(issues)),
+            }
+        }
+        if let Some(limit) = self.spent {
+            return self.fail(Cause::OverBudget(limit));
+        }
+        let correction = || prompts::correction(&issues, self.prompt.goal.terminal.as_deref());
+        self.attempt.correction = (!issues.is_empty()).then(correction);
+        let correction = self.attempt.correction.clone().unwrap_or_default();
+        let response = if self.attempt.calls.is_empty() {
+            Message::user(correction)
+        } else {
+            self.answer_terminal(Err(correction));
+            Message::Results(self.attempt.results.clone())
+        };
+        let echo = Message::Assistant(echo(&self.attempt));
+        Arc::make_mut(&mut self.prompt.turn).extend([echo, response]);
+        self.settle();
+        self.ask(now)
+    }
+
+    /// Gives each call of the terminal its result, in its place among the other calls' results.
+    fn answer_terminal(&mut self, outcome: Result<String, String>) {
+        let mut others = mem::take(&mut self.attempt.results).into_iter();
+        let result = |call: &ToolCall| match call.is_to(self.prompt.goal.terminal.as_deref()) {
+            true => Some(call.result(outcome.clone())),
+            false => others.next(),
+        };
+        self.attempt.results = self.attempt.calls.iter().filter_map(result).collect();
+    }
+
+    fn fail(&mut self, cause: Cause) -> Next {
+        self.settle();
+        Next::Fail(cause)
+    }
+
+    fn settle(&mut self) {
+        self.record.attempts.push(mem::replace(&mut self.attempt, Attempt::blank()));
+    }
+
+    /// A reply that was begun is paid for, though no provider reports it.
+    fn discard_draft(&mut self) {
+        if self.draft.tokens() > 0 {
+            self.record.unfinished = self.record.unfinished + self.estimate();
+        }
+        self.draft = Draft::default();
+    }
+
+    fn estimate(&self) -> Usage {
+        Usage { input: self.prompt.tokens(), output: self.draft.tokens(), ..Usage::default() }
+    }
+}
+
+/// What the model is shown of its own attempt.
+fn echo(attempt: &Attempt) -> AssistantTurn {
+    let end = attempt.text.floor_char_boundary(UNREADABLE_ECHO_BYTES);
+    match end < attempt.text.len() && attempt.calls.is_empty() && attempt.issues.is_unreadable() {
+        true => {
+            AssistantTurn { text: format!("{}…", &attempt.text[..end]), ..Default::default() }
+        }
+        false => attempt.turn(),
+    }
+}

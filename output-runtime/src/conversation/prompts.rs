@@ -1,0 +1,111 @@
+//! Everything that the library itself says to a model.
+
+use output_core::{Issues, Schema};
+
+use crate::provider::Message;
+
+pub const TERMINAL_DESCRIPTION: &str = "Gives your final result.";
+pub const EMPTY: &str = "the reply is empty";
+pub const ONLY_PROSE: &str = "the turn ended in prose, which is not the result";
+pub const TWO_RESULTS: &str = "this turn gave more than one result; give exactly one";
+pub const NOT_NOW: &str = "That tool can't be used in this turn.";
+
+// These two enter histories, by which memos know their calls. Rewording one would lose recordings.
+pub const ACCEPTED: &str = "Accepted.";
+pub const SUMMARY_LEAD: &str = "Your own summary of the conversation so far:\n";
+
+pub fn append(text: &mut String, paragraph: &str) {
+    if !text.is_empty() {
+        text.push_str("\n\n");
+    }
+    text.push_str(paragraph);
+}
+
+pub fn schema(schema: &Schema, has_tools: bool) -> String {
+    let lead = if has_tools { "When you need no more tools, reply" } else { "Reply" };
+    format!(
+        "{lead} with JSON only. It must fit this JSON Schema, whose descriptions say what to write:\n{}",
+        schema.as_value()
+    )
+}
+
+pub fn terminal(name: &str) -> String {
+    format!(
+        "When your work is done, give the result by calling the `{name}` tool. That ends your turn."
+    )
+}
+
+pub fn correction(issues: &Issues, terminal: Option<&str>) -> String {
+    match terminal {
+        Some(name) => {
+            format!("That was not accepted:\n{issues}\nCall `{name}` with these put right.")
+        }
+        None => format!(
+            "That reply was not accepted:\n{issues}\nWrite the whole reply again, with these put right."
+        ),
+    }
+}
+
+pub fn bad_arguments(issues: &Issues) -> String {
+    format!(
+        "The tool was not run, because of its arguments:\n{issues}\nCall it again with these put right."
+    )
+}
+
+pub fn last_turn(terminal: Option<&str>) -> String {
+    match terminal {
+        Some(name) => format!(
+            "This is your last turn. Call `{name}` now, and no other tool, with the best result that you have."
+        ),
+        None => {
+            "This is your last turn. Call no tool, and give the best answer that you have.".into()
+        }
+    }
+}
+
+pub fn beside_failure(id: &str) -> String {
+    format!("the call {id:?} in the same turn failed; deal with that first")
+}
+
+pub fn no_such_tool(name: &str, tools: &[String]) -> String {
+    let offered = match tools {
+        [] => "There are no tools; answer directly.".into(),
+        names => format!("The tools are `{}`.", names.join("`, `")),
+    };
+    format!("There is no tool named {:?}. {offered}", &name[..name.floor_char_boundary(64)])
+}
+
+pub fn summarize(tokens: u64) -> String {
+    let words = tokens / 2;
+    format!(
+        "Pause here. The conversation above is about to be replaced by a summary, so call `compact` with one, of at most \
+         {words} words. Keep each name, fact, promise and open question that you will need to carry on."
+    )
+}
+
+/// A message as lines of plain text, for a history that is summarized in pieces.
+pub fn retold(message: &Message) -> String {
+    match message {
+        Message::User(input) => format!("You were told: {input}\n"),
+        Message::Assistant(turn) => {
+            let calls = turn
+                .calls
+                .iter()
+                .map(|call| format!("You called {}: {}\n", call.name, call.arguments));
+            let said = (!turn.text.is_empty()).then(|| format!("You said: {}\n", turn.text));
+            said.into_iter().chain(calls).collect()
+        }
+        Message::Results(results) => results
+            .iter()
+            .map(|result| format!("{} gave: {}\n", result.name, result.content))
+            .collect(),
+    }
+}
+
+/// Both texts are quoted as JSON, so that neither can pass for the instruction.
+pub fn review(input: &str, reply: &str) -> String {
+    let [input, reply] = [input, reply].map(serde_json::Value::from);
+    format!(
+        "Another writer was asked: {input}\nIt proposes this reply: {reply}\nJudge that reply against what you know."
+    )
+}

@@ -1,0 +1,224 @@
+//! Runs a [`Conversation`] on Tokio. The clock, the tasks and the sockets are all here.
+
+mod backend;
+mod background;
+mod blocking;
+pub(crate) mod spans;
+mod toolbox;
+
+use std::collections::VecDeque;
+use std::mem;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use output_core::Issues;
+use tokio::time::{Instant, timeout_at};
+use tracing::{Instrument, Span};
+
+pub(crate) use backend::{
+    Backend, Identity, Layer, Live, Name, Observer, Replying, Running, Subject,
+};
+pub(crate) use background::with_tokio;
+pub use blocking::{Pending, Wait};
+pub(crate) use toolbox::Toolbox;
+
+use crate::conversation::{Candidate, Conversation, Next, Verdict};
+use crate::error::Cause;
+use crate::options::Options;
+use crate::provider::{Event, Events, Fault, ProviderError, ToolCall, ToolResult};
+use crate::{Record, Spent, StorageError};
+
+const NO_FINAL_EVENT: &str = "the reply ended before its final event";
+
+/// Starts the checks of a candidate. They give its value, unless the verdict is against it.
+pub(crate) type Judge<'r, V> =
+    Box<dyn Fn(Candidate, &Conversation) -> BoxFuture<'r, (Option<V>, Verdict)> + Send + 'r>;
+
+/// Something that has happened in a call.
+pub(crate) enum Progress {
+    Heard(Event),
+    ToolStarted(ToolCall),
+    ToolFinished(ToolResult),
+    Rejected(Issues),
+}
+
+/// One call. All its state is in here, so a future of [`next`](Self::next) can be dropped at any time.
+pub(crate) struct Driver<'r, V> {
+    conversation: Conversation,
+    backend: Box<dyn Backend>,
+    judge: Judge<'r, V>,
+    work: Work<'r, V>,
+    unreported: VecDeque<Progress>,
+    /// Why the reply that is arriving can't pass.
+    doom: Option<Issues>,
+    value: Option<V>,
+    started: Instant,
+    time: Option<Duration>,
+    trace_text: bool,
+}
+
+enum Work<'r, V> {
+    /// A step waits here until all before it is reported, so a caller who stops then pays for no more.
+    Due(Next),
+    Asking(Events<'static>, Span),
+    Running(FuturesUnordered<BoxFuture<'static, (usize, ToolResult)>>, Vec<(usize, ToolResult)>),
+    Checking(BoxFuture<'r, (Option<V>, Verdict)>),
+    Ended(Option<Cause>),
+}
+
+/// How a call came out.
+pub(crate) struct Ended<V> {
+    pub result: Result<V, Cause>,
+    pub record: Record,
+    pub unstored: Option<StorageError>,
+}
+
+impl<'r, V> Driver<'r, V> {
+    pub fn new(
+        mut conversation: Conversation,
+        backend: Box<dyn Backend>,
+        judge: Judge<'r, V>,
+        options: &Options,
+        started: Instant,
+    ) -> Self {
+        Self {
+            work: Work::Due(conversation.ask(started.elapsed())),
+            conversation,
+            backend,
+            judge,
+            unreported: VecDeque::new(),
+            doom: None,
+            value: None,
+            started,
+            time: options.budget.time,
+            trace_text: options.trace_text,
+        }
+    }
+
+    /// The next thing that happens, or `None` once the call has ended.
+    pub async fn next(&mut self) -> Option<Progress> {
+        while self.unreported.is_empty() && !matches!(self.work, Work::Ended(_)) {
+            let settled = self.conversation.record.attempts.len();
+            let Some(next) = self.advance().await else { continue };
+            let attempt = match (self.conversation.record.attempts.get(settled), &next) {
+                (None, Next::Run { .. } | Next::Check(_)) => Some(&self.conversation.attempt),
+                (newly_settled, _) => newly_settled,
+            };
+            if let (Work::Asking(_, span), Some(attempt)) = (&self.work, attempt) {
+                spans::replied(span, attempt, self.trace_text);
+            }
+            let rejected = self.conversation.record.attempts.get(settled).map(|new| &new.issues);
+            if let Some(issues) = rejected.filter(|issues| !issues.is_empty()) {
+                tracing::debug!(issues = issues.len(), "rejected a reply");
+                self.unreported.push_back(Progress::Rejected(issues.clone()));
+            }
+            self.work = Work::Due(next);
+        }
+        self.unreported.pop_front()
+    }
+
+    /// Abandons the reply that is arriving, if it turns out to have more to come.
+    pub fn doom(&mut self, issues: Issues) {
+        self.doom = Some(issues);
+    }
+
+    /// For when [`next`](Self::next) has given `None`.
+    pub fn end(mut self) -> Ended<V> {
+        let record = self.conversation.record;
+        let result = match self.work {
+            Work::Ended(Some(cause)) => Err(cause),
+            _ => self.value.ok_or_else(|| Cause::Setup("the call ended with no value".into())),
+        };
+        let unstored = result.is_ok().then(|| self.backend.accepted(&record).err()).flatten();
+        Ended { result, record, unstored }
+    }
+
+    /// Waits for the work in hand to move on, and gives the next step if that finishes it.
+    async fn advance(&mut self) -> Option<Next> {
+        let Self { conversation, started, time, .. } = self;
+        let now = || started.elapsed();
+        match &mut self.work {
+            Work::Due(next) => {
+                let next = mem::replace(next, Next::Accept);
+                self.work = self.begin(next);
+                None
+            }
+            Work::Ended(_) => None,
+            Work::Asking(events, span) => {
+                let event = in_time(*started, *time, events.next().instrument(span.clone())).await;
+                let cut_short = || ProviderError::new(Fault::Transient, NO_FINAL_EVENT);
+                let event = match event.map(|event| event.unwrap_or_else(|| Err(cut_short()))) {
+                    Ok(Ok(event)) => event,
+                    Ok(Err(error)) => {
+                        spans::failed(span, format_args!("{:?}", error.fault));
+                        return Some(conversation.broke_off(error.into()));
+                    }
+                    Err(late) => return Some(conversation.broke_off(late)),
+                };
+                let is_more = matches!(event, Event::Text(_) | Event::Arguments { .. });
+                if let Some(issues) = self.doom.take().filter(|_| is_more) {
+                    return Some(conversation.abandon(issues, now()));
+                }
+                let next = conversation.heard(&event, now);
+                self.unreported.push_back(Progress::Heard(event));
+                next
+            }
+            Work::Running(running, finished) => {
+                while let Some((index, result)) = running.next().await {
+                    self.backend.ran(index, &result, &conversation.attempt, &conversation.record);
+                    finished.push((index, result));
+                }
+                finished.sort_by_key(|(index, _)| *index);
+                let results =
+                    Vec::from_iter(mem::take(finished).into_iter().map(|(_, result)| result));
+                self.unreported.extend(results.iter().cloned().map(Progress::ToolFinished));
+                Some(conversation.tools_ran(results, now()))
+            }
+            Work::Checking(checking) => {
+                let late = |cause| (None, Verdict { failure: Some(cause), ..Verdict::default() });
+                let (value, verdict) =
+                    in_time(*started, *time, checking).await.unwrap_or_else(late);
+                self.value = value;
+                Some(conversation.checked(verdict, now()))
+            }
+        }
+    }
+
+    fn begin(&mut self, next: Next) -> Work<'r, V> {
+        self.doom = None;
+        match next {
+            Next::Ask(prompt) => match self.backend.ask(prompt, &self.conversation.record) {
+                Ok(Replying { events, span, recorded }) => {
+                    recorded.into_iter().for_each(|attempt| self.conversation.replaying(attempt));
+                    Work::Asking(events, span)
+                }
+                Err(cause) => Work::Ended(Some(cause)),
+            },
+            Next::Run { calls, limit } => {
+                self.unreported.extend(calls.iter().cloned().map(Progress::ToolStarted));
+                let start = |(index, call)| {
+                    self.backend.run(index, call, limit).map(move |result| (index, result)).boxed()
+                };
+                Work::Running(calls.into_iter().enumerate().map(start).collect(), Vec::new())
+            }
+            Next::Check(candidate) => Work::Checking((self.judge)(candidate, &self.conversation)),
+            Next::Accept => Work::Ended(None),
+            Next::Fail(cause) => Work::Ended(Some(cause)),
+        }
+    }
+}
+
+async fn in_time<F: Future>(
+    started: Instant,
+    time: Option<Duration>,
+    work: F,
+) -> Result<F::Output, Cause> {
+    match time.and_then(|time| Some((time, started.checked_add(time)?))) {
+        Some((time, end)) => {
+            timeout_at(end, work).await.map_err(|_| Cause::OverBudget(Spent::Time(time)))
+        }
+        None => Ok(work.await),
+    }
+}

@@ -1,0 +1,48 @@
+//! Calls that release 0.1 recorded replay with no request, though prompts and schemas have changed.
+//!
+//! Each folder of `v1-calls/` has a memo for one dialect, and what the program printed. Never regenerate them.
+
+mod program;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use typed_output::{Format, Memo};
+
+fn recorded(dialect: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lasting/v1-calls").join(dialect)
+}
+
+#[tokio::test]
+async fn corrections_tools_pools_reviews_and_compaction_replay_as_they_were() {
+    for dialect in ["llguidance", "openai"] {
+        let model = Memo::replay_only(recorded(dialect)).model().unwrap();
+        assert_eq!(
+            program::run(&model).await.unwrap(),
+            fs::read_to_string(recorded(dialect).join("printed.txt")).unwrap()
+        );
+    }
+}
+
+#[tokio::test]
+async fn what_the_user_changed_is_still_a_miss() {
+    let model = Memo::replay_only(recorded("llguidance")).model().unwrap();
+    let ask = async |agent: typed_output::AgentBuilder, most| {
+        agent
+            .answer_with(Format::range(1..=most))
+            .ask("Rate.")
+            .key("17")
+            .await
+            .map(drop)
+            .map_err(|error| error.to_string())
+    };
+    ask(model.agent(), 50).await.unwrap();
+    assert!(ask(model.agent(), 60).await.unwrap_err().ends_with("schema differ"));
+    assert!(ask(model.agent().seed(1), 50).await.is_err());
+    assert!(
+        ask(model.agent().system("Be kind."), 50)
+            .await
+            .unwrap_err()
+            .ends_with(r#"- system: was "", is now "Be kind.""#)
+    );
+}
