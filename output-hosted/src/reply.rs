@@ -7,7 +7,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use futures_util::{StreamExt, stream};
 use output_runtime::provider::{Cutoff, Event, Events, Finish, ProviderError, Request, Stop};
 use reqwest::StatusCode;
-use reqwest::header::CONTENT_TYPE;
 
 use crate::protocol::{Decoded, Decoder};
 use crate::rejection::{Rejection, request_id, retry_after};
@@ -97,18 +96,18 @@ impl Reply<'_> {
     async fn send(&mut self) -> Result<(), Rejection> {
         let Shared { protocol, ref model, ref transport, ref endpoint, .. } = *self.hosted;
         let accepted = || self.hosted.accepted_form.lock().unwrap_or_else(PoisonError::into_inner);
-        let (vendor, mut form) = (protocol.vendor(), *accepted());
+        let (vendor, deadline, mut form) = (protocol.vendor(), self.tries.deadline, *accepted());
         loop {
             let json = form.encode(protocol, model, &self.request)?;
             // No token is shorter than a byte.
             self.check_server(json.len() as u64).await?;
-            let body = transport.send(endpoint, Some(json.into()), self.tries.deadline).await?;
-            let content_type = body.response.headers().get(CONTENT_TYPE);
-            let media_type = content_type.and_then(|value| value.to_str().ok()?.split(';').next());
-            let is_sent = |name: &&str| name.eq_ignore_ascii_case(media_type.unwrap_or("").trim());
-            if body.response.status().is_success()
-                && vendor.framing.media_types().iter().any(is_sent)
-            {
+            let body = transport.send(endpoint, Some(json.into()), deadline).await?;
+            if body.is_stream(vendor.framing) {
+                let headers = body.response.headers();
+                if let Some(size) = protocol.unreported_context(transport, model, headers, deadline)
+                {
+                    self.decoded.context = size.await?;
+                }
                 accepted().include(form);
                 self.hosted.gate.note_accepted();
                 self.stream = Some((Frames::new(body, vendor.framing), protocol.decoder()));

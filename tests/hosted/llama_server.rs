@@ -98,6 +98,20 @@ async fn llama_server_gives_checked_values_and_clear_errors() {
     }
 }
 
+#[tokio::test]
+async fn a_reply_that_fills_llama_servers_context_is_cut_off() {
+    let server = LlamaServer::start(&["--ignore-eos"]);
+    for provider in server.providers() {
+        let smol = model(provider);
+        let story = smol.agent().prose().ask("word ".repeat(980)).await;
+        assert_eq!(
+            story.as_ref().err().map(Error::kind),
+            Some(ErrorKind::CutOff),
+            "{smol:?}: {story:?}"
+        );
+    }
+}
+
 async fn the_grammar_and_the_cache_hold(server: &LlamaServer) {
     let smol = model(server.provider());
     let greedy = || smol.agent().temperature(0.0).seed(1);

@@ -19,6 +19,8 @@ pub(crate) struct Decoded {
     pub usage: Usage,
     /// The request's limit on tokens.
     pub max_tokens: Option<u32>,
+    /// The size of the context, where the server had to be asked for it.
+    pub context: Option<u32>,
     pub has_text: bool,
     calls: usize,
     stop: Option<Stop>,
@@ -77,10 +79,14 @@ impl Decoded {
         Ok(())
     }
 
-    /// The limit on tokens, if the reply has used all of it.
+    /// The limit that the reply has used up, going by its usage.
     pub fn spent_limit(&self) -> Option<Cutoff> {
-        let spent = self.max_tokens.filter(|&limit| self.usage.output >= limit.into());
-        spent.map(|limit| Cutoff::Tokens(Some(limit)))
+        let reached =
+            |limit: Option<u32>, used| limit.is_some_and(|limit| used >= u64::from(limit));
+        if reached(self.max_tokens, self.usage.output) {
+            return Some(Cutoff::Tokens(self.max_tokens));
+        }
+        reached(self.context, self.usage.total()).then_some(Cutoff::Context(self.context))
     }
 
     /// Ends the reply, at the protocol's final event.

@@ -8,6 +8,7 @@ pub(crate) mod openai;
 use futures_util::future::BoxFuture;
 use output_core::Dialect;
 use output_runtime::provider::{ProviderError, Request};
+use reqwest::header::HeaderMap;
 use tokio::time::Instant;
 
 pub(crate) use self::decoded::{Decoded, SERVER_LIMITS};
@@ -41,6 +42,18 @@ pub(crate) trait Protocol: Send + Sync {
     /// Corrects the reading of an error that has no code, from its wording.
     fn reinterpret(&self, rejection: Rejection) -> Rejection {
         rejection
+    }
+
+    /// The size of the context, if the server that sent these `headers` would call a reply complete
+    /// when a full context ended it.
+    fn unreported_context<'a>(
+        &self,
+        _transport: &'a Transport,
+        _model: &'a str,
+        _headers: &HeaderMap,
+        _deadline: Instant,
+    ) -> Option<BoxFuture<'a, Result<Option<u32>, ProviderError>>> {
+        None
     }
 
     /// A check that the server does not cut a conversation in silence, if one of up to this many

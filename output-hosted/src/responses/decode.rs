@@ -142,7 +142,7 @@ impl Output {
                 reply.stop(Stop::Refused("the server's content filter".into()))
             }
             (_, Some("max_output_tokens")) => reply.cut_off(SERVER_LIMITS),
-            // llama-server calls a reply complete even when the limit ended it.
+            // llama-server calls a reply complete even when a limit ended it.
             ("completed", _) => reply.stop(reply.spent_limit().map_or(Stop::Done, Stop::CutOff)),
             (_, reason) => reply.stop_for_unknown(reason.unwrap_or(status)),
         }

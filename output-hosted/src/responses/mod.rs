@@ -3,11 +3,17 @@
 mod decode;
 mod encode;
 
+use futures_util::future::BoxFuture;
 use output_core::Dialect;
-use output_runtime::provider::Request;
+use output_runtime::provider::{ProviderError, Request};
+use reqwest::header::{HeaderMap, SERVER};
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::time::Instant;
 
 use crate::protocol::openai::LOW_EFFORTS;
 use crate::protocol::{Decoder, Form, Protocol, Vendor};
+use crate::transport::Transport;
 
 const SCHEME: &str = "openai";
 
@@ -54,5 +60,24 @@ impl Protocol for Responses {
 
     fn decoder(&self) -> Box<dyn Decoder> {
         Box::new(decode::Output::default())
+    }
+
+    fn unreported_context<'a>(
+        &self,
+        transport: &'a Transport,
+        model: &'a str,
+        headers: &HeaderMap,
+        deadline: Instant,
+    ) -> Option<BoxFuture<'a, Result<Option<u32>, ProviderError>>> {
+        headers.get(SERVER).filter(|&server| server == "llama.cpp")?;
+        Some(Box::pin(async move {
+            let url = transport.address.join("/models")?;
+            let json = transport.send(&url, None, deadline).await?.read_short().await;
+            let list: Value = serde_json::from_slice(&json).unwrap_or_default();
+            // A server with one model answers to any name.
+            let named =
+                list["data"].as_array().and_then(|all| all.iter().find(|m| m["id"] == model));
+            Ok(u32::deserialize(&named.unwrap_or(&list["data"][0])["meta"]["n_ctx"]).ok())
+        }))
     }
 }

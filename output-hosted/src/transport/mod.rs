@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use output_runtime::provider::{Fault, ProviderError};
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, Request, Response, Url};
 use tokio::time::{Instant, timeout_at};
 
@@ -69,6 +70,13 @@ pub(crate) struct Body {
 }
 
 impl Body {
+    pub fn is_stream(&self, framing: Framing) -> bool {
+        let content_type = self.response.headers().get(CONTENT_TYPE);
+        let media_type = content_type.and_then(|value| value.to_str().ok()?.split(';').next());
+        let was_sent = |name: &&str| name.eq_ignore_ascii_case(media_type.unwrap_or("").trim());
+        self.response.status().is_success() && framing.media_types().iter().any(was_sent)
+    }
+
     async fn chunk(&mut self) -> Result<Option<Bytes>, ProviderError> {
         let chunk = self.limits.wait_for(self.response.chunk()).await?;
         let chunk = chunk.map_err(|error| client::failure("the stream broke", error))?;
