@@ -66,7 +66,7 @@ async fn call(model: &Model, seed: u64, fail_early: bool) -> (bool, usize) {
 async fn main() {
     tracing_subscriber::registry()
         .with(Batches)
-        .with(Targets::new().with_target("output_llama::cache", Level::TRACE))
+        .with(Targets::new().with_target("output_llama::engine::cache", Level::TRACE))
         .init();
     println!(
         "| `fail_early` | Accepted, of {CALLS} | Attempts | Tokens decoded | Time |\n|---|---|---|---|---|"

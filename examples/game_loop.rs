@@ -52,7 +52,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .map_err(|_| "set OUTPUT_MODEL to a model, or run scripts/demo game_loop")?;
     // Before the first frame, blocking is fine.
     let model = typed_output::connect(name).wait()?;
-    let keeper = model.agent().system("You keep a village inn, and love gossip.").answer();
+    // With no temperature, every rumour would be about the likeliest place.
+    let keeper =
+        model.agent().system("You keep a village inn, and love gossip.").temperature(1.0).answer();
     let mut inn = Inn { keeper, queue: VISITORS.into(), thinking: None };
 
     let (screen, mut frames, mut longest) = (Term::stdout(), 0, Duration::ZERO);

@@ -157,6 +157,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             .await?
             .agent()
             .system("You design monsters.")
+            .temperature(1.0) // So that its level and its loot vary too, as its name does.
             .answer::<Monster>();
         println!("\n{:#?}", designer.ask("Something that lives in a well.").await?.data);
     }

@@ -34,7 +34,7 @@ impl<S: Subscriber> Layer<S> for Listener {
 }
 
 pub fn listen() {
-    let targets = [("output_llama::cache", Level::TRACE), ("llama.cpp", Level::INFO)];
+    let targets = [("output_llama::engine::cache", Level::TRACE), ("llama.cpp", Level::INFO)];
     tracing_subscriber::registry().with(Listener).with(Targets::from_iter(targets)).init();
 }
 

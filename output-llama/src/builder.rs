@@ -3,9 +3,9 @@ use std::fmt;
 
 use output_runtime::provider::ProviderError;
 
+use crate::Llama;
 use crate::engine::{Engine, Options};
 use crate::source::{self, Progress, ProgressHook, Source};
-use crate::{Llama, setup_error};
 
 const MAX_CONTEXT: u32 = 1 << 22;
 const MAX_THREADS: usize = 512;
@@ -64,21 +64,17 @@ impl LlamaBuilder {
     pub async fn load(self) -> Result<Llama, ProviderError> {
         let Self { source, options, progress, schema_in_prompt } = self;
         if options.context.is_some_and(|tokens| !(1..=MAX_CONTEXT).contains(&tokens)) {
-            return Err(setup_error(format!(
+            return Err(ProviderError::setup(format!(
                 "the context size must be from 1 to {MAX_CONTEXT} tokens"
             )));
         }
         if !(1..=MAX_THREADS).contains(&options.threads) {
-            return Err(setup_error(format!(
+            return Err(ProviderError::setup(format!(
                 "the number of threads must be from 1 to {MAX_THREADS}"
             )));
         }
-        let source = Source::parse(source)?;
-        let engine = Engine::start(source.clone(), progress, options).await?;
-        let name = source
-            .name()
-            .map_err(|error| setup_error(format!("could not read the model: {error}")))?;
-        Ok(Llama { name, engine, schema_in_prompt })
+        let (engine, identity) = Engine::start(Source::parse(source)?, progress, options).await?;
+        Ok(Llama { identity, engine, schema_in_prompt })
     }
 }
 

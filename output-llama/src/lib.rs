@@ -3,28 +3,15 @@
 //! llama.cpp does the arithmetic and llguidance the grammar. One thread owns the model and packs
 //! every live request into each batch.
 
-mod brevity;
 mod builder;
-mod cache;
-mod calls;
+mod chat;
 mod engine;
-mod expected;
-mod grammar;
-mod job;
-mod native;
-mod outbox;
-mod prompt;
-mod sampler;
-mod scheduler;
+mod sampling;
 mod source;
-mod template;
-mod thought;
-mod transcript;
 mod vocabulary;
 
 use std::fmt;
 
-use futures_util::{StreamExt, stream};
 use output_core::Dialect;
 use output_runtime::provider::{Capabilities, Events, Fault, Provider, ProviderError, Request};
 
@@ -32,13 +19,13 @@ pub use builder::LlamaBuilder;
 pub use source::Progress;
 
 use engine::Engine;
-use job::Order;
+use source::Identity;
 
 /// A chat model in GGUF form, running in this process.
 ///
-/// Concurrent requests are decoded together. Dropping it waits for the batch in hand, then frees the model.
+/// Concurrent requests are decoded together. Dropping it stops the work and frees the model.
 pub struct Llama {
-    name: String,
+    identity: Identity,
     engine: Engine,
     schema_in_prompt: bool,
 }
@@ -57,7 +44,11 @@ impl Llama {
 
 impl Provider for Llama {
     fn name(&self) -> &str {
-        &self.name
+        &self.identity.name
+    }
+
+    fn server(&self) -> Option<&str> {
+        self.identity.checksum()
     }
 
     fn capabilities(&self) -> Capabilities {
@@ -65,34 +56,21 @@ impl Provider for Llama {
             dialect: Dialect::Llguidance,
             format_with_tools: true,
             shows_schema: !self.schema_in_prompt,
-            concurrency: scheduler::WIDTH,
+            concurrency: engine::WIDTH,
             fails_early: true,
             copies_mistakes: true,
         }
     }
 
     fn generate<'a>(&'a self, request: Request<'a>) -> Events<'a> {
-        match Order::new(request) {
-            Ok((order, mut events)) => {
-                self.engine.submit(order);
-                // A listener goes on past the last event only if the thread died before it sent one.
-                let died =
-                    stream::once(async { Err(setup_error("the model's thread has stopped")) });
-                stream::poll_fn(move |context| events.poll_recv(context)).chain(died).boxed()
-            }
-            Err(error) => stream::iter([Err(error)]).boxed(),
-        }
+        self.engine.submit(request)
     }
 }
 
 impl fmt::Debug for Llama {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Llama").field("name", &self.name).finish_non_exhaustive()
+        f.debug_struct("Llama").field("name", &self.name()).finish_non_exhaustive()
     }
-}
-
-fn setup_error(message: impl Into<String>) -> ProviderError {
-    ProviderError::new(Fault::Setup, message)
 }
 
 fn request_error(message: impl Into<String>) -> ProviderError {

@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use hf_hub::Cache;
 use hf_hub::api::sync::ApiBuilder;
 use output_runtime::provider::ProviderError;
+use ring::digest;
 
-use crate::sampler::mix;
-use crate::setup_error;
+use crate::sampling::sampler::mix;
 
 /// How far a model's download has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,7 +25,6 @@ pub struct Progress {
 
 pub(crate) type ProgressHook = Box<dyn FnMut(Progress) + Send>;
 
-#[derive(Clone)]
 pub(crate) enum Source {
     File(PathBuf),
     Hub { repo: String, file: String },
@@ -42,31 +42,32 @@ impl Source {
             {
                 Ok(Self::Hub { repo: format!("{owner}/{repo}"), file: file.join("/") })
             }
-            _ => Err(setup_error(format!(
+            _ => Err(ProviderError::setup(format!(
                 "`hf:{name}` is not of the form `hf:OWNER/REPO/FILE.gguf`"
             ))),
         }
     }
 
-    /// Memos and rosters know a model by its name. A file's is the same wherever it is kept, and tells
-    /// it from another `model.gguf`.
-    pub fn name(&self) -> io::Result<String> {
-        Ok(match self {
+    /// Identifies the model that was fetched to `path`. Nothing in that depends on where it is kept.
+    pub fn identify(&self, path: &Path) -> io::Result<Identity> {
+        let file = File::open(path)?;
+        let name = match self {
             Self::Hub { repo, file } => format!("llama:hf:{repo}/{file}"),
             Self::File(path) => {
-                let file = path.file_name().unwrap_or_default().display();
-                format!("llama:{file}#{:08x}", fingerprint(path)? >> 32)
+                let name = path.file_name().unwrap_or_default().display();
+                format!("llama:{name}#{:08x}", fingerprint(&file)? >> 32)
             }
-        })
+        };
+        Ok(Identity { name, file, checksum: OnceLock::new() })
     }
 
     /// The file's path, after downloading it if Hugging Face's cache doesn't have it.
-    pub fn fetch(self, hook: ProgressHook) -> Result<PathBuf, ProviderError> {
+    pub fn fetch(&self, hook: ProgressHook) -> Result<PathBuf, ProviderError> {
         let (repo, file) = match self {
-            Self::File(path) => return Ok(path),
+            Self::File(path) => return Ok(path.clone()),
             Self::Hub { repo, file } => (repo, file),
         };
-        if let Some(path) = Cache::from_env().model(repo.clone()).get(&file) {
+        if let Some(path) = Cache::from_env().model(repo.clone()).get(file) {
             return Ok(path);
         }
         let mut hub = ApiBuilder::from_env();
@@ -75,9 +76,9 @@ impl Source {
         }
         let download = Download { hook, progress: Progress::default() };
         hub.build()
-            .and_then(|hub| hub.model(repo.clone()).download_with_progress(&file, download))
+            .and_then(|hub| hub.model(repo.clone()).download_with_progress(file, download))
             .map_err(|error| {
-                setup_error(format!(
+                ProviderError::setup(format!(
                     "could not download {file} from {repo} on Hugging Face: {error}. \
                  Check the name, and set HF_TOKEN if the model is gated or private"
                 ))
@@ -85,15 +86,38 @@ impl Source {
     }
 }
 
-/// A hash of the file's length and of blocks from all over it. A fine-tune may change only some tensors.
-fn fingerprint(path: &Path) -> io::Result<u64> {
+/// How records and memos know a model.
+pub(crate) struct Identity {
+    pub name: String,
+    file: File,
+    checksum: OnceLock<Option<String>>,
+}
+
+impl Identity {
+    /// The whole file's SHA-256. It takes a while and only a memo needs it, so it is made on first use.
+    pub fn checksum(&self) -> Option<&str> {
+        let read = |mut file: &File| {
+            let (mut hash, mut block) = (digest::Context::new(&digest::SHA256), vec![0; 1 << 20]);
+            file.rewind()?;
+            while let count @ 1.. = file.read(&mut block)? {
+                hash.update(&block[..count]);
+            }
+            io::Result::Ok(
+                hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect(),
+            )
+        };
+        self.checksum.get_or_init(|| read(&self.file).ok()).as_deref()
+    }
+}
+
+/// A quick hash of the file's length and of blocks from all over it.
+fn fingerprint(mut file: &File) -> io::Result<u64> {
     const BLOCKS: u64 = 256;
-    let mut file = File::open(path)?;
     let length = file.metadata()?.len();
     let mut sample = Vec::new();
     for block in 0..BLOCKS {
         file.seek(SeekFrom::Start(length / BLOCKS * block))?;
-        (&file).take(256).read_to_end(&mut sample)?;
+        file.take(256).read_to_end(&mut sample)?;
     }
     Ok(sample.into_iter().fold(length, |hash, byte| mix(hash ^ u64::from(byte))))
 }

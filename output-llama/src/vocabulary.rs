@@ -5,7 +5,7 @@ use std::sync::Arc;
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::token::LlamaToken;
 use llama_cpp_2::token_type::LlamaTokenAttr as Attr;
-use llguidance::toktrie::{SimpleVob, TokRxInfo, TokTrie, TokenId, TokenizerEnv};
+use llguidance::toktrie::{TokRxInfo, TokTrie, TokenId, TokenizerEnv};
 
 /// A token that only a chat template or one of our own tags may spell, such as `<|im_end|>` or `<tool_call>`.
 pub struct Marker {
@@ -78,14 +78,9 @@ impl Vocabulary {
         self.trie.eos_tokens().contains(&token)
     }
 
-    /// What prose may hold: no marker but one that ends it, so no `<think>` block and no new turn.
-    pub fn prose_tokens(&self) -> SimpleVob {
-        let mut allowed = self.trie.alloc_token_set();
-        allowed.set_all(true);
-        for marker in self.markers.iter().filter(|marker| !self.ends_reply(marker.token)) {
-            allowed.disallow_token(marker.token);
-        }
-        allowed
+    /// Whether prose may hold `token`: no marker but one that ends it, so no `<think>` block and no new turn.
+    pub fn is_prose(&self, token: TokenId) -> bool {
+        !self.trie.is_special_token(token) || self.ends_reply(token)
     }
 
     /// The token that every prompt must begin with, if the model has one.

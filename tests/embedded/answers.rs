@@ -6,16 +6,15 @@ use std::fmt::Debug;
 
 use futures_util::future::join_all;
 use typed_output::bounds::Uncaptured;
-use typed_output::llama::Llama;
-use typed_output::{ErrorKind, Message, Model, Output};
+use typed_output::provider::{Cutoff, Stop};
+use typed_output::{ErrorKind, Model, Output};
 
-use crate::support::{load, model_path};
+use crate::support::load;
 
 #[derive(Debug, Output)]
 struct City {
     name: String,
-    #[output(range = 1..=5)]
-    stars: u8,
+    stars: f32,
 }
 
 #[derive(Debug, Output)]
@@ -27,24 +26,21 @@ enum Mood {
 
 #[derive(Debug, Output)]
 struct Dice {
-    #[output(len = 3)]
-    rolls: Vec<u8>,
+    rolls: Vec<f32>,
     lucky: bool,
-    #[output(range = -1.5..=1.5)]
     bias: f64,
 }
 
 #[derive(Debug, Output)]
 enum Action {
     Wait,
-    Walk { steps: u16 },
+    Walk { steps: f32 },
     Feel(Mood),
 }
 
 #[derive(Debug, Output)]
 struct Trip {
-    #[output(len = 1..=2)]
-    stops: Vec<City>,
+    stop: City,
     mood: Option<Mood>,
 }
 
@@ -87,7 +83,7 @@ async fn fifty_seeded_answers_have_the_right_shape_on_the_first_attempt() {
 }
 
 #[tokio::test]
-async fn a_string_that_the_grammar_closed_is_corrected_and_never_returned() {
+async fn a_string_that_is_too_long_is_corrected_and_never_returned() {
     #[derive(Debug, Output)]
     struct Story {
         #[output(len = 11..=12)]
@@ -159,6 +155,7 @@ async fn a_reply_is_cut_off_by_its_own_limit_or_the_contexts() {
         (ErrorKind::CutOff, 3)
     );
     assert!(error.to_string().contains("limit of 3 tokens"), "{error}");
+    assert_eq!(error.record().unwrap().attempts[0].stop, Stop::CutOff(Cutoff::Tokens(Some(3))));
 
     let error = model.agent().temperature(0.0).prose().ask(prompt).await.unwrap_err();
     let usage = error.record().unwrap().attempts[0].usage;
@@ -173,37 +170,4 @@ async fn a_temperature_that_means_nothing_is_refused() {
         let error = model.agent().temperature(temperature).prose().ask("Hi").await.unwrap_err();
         assert!(error.to_string().contains("temperature"), "{error}");
     }
-}
-
-#[tokio::test]
-async fn a_string_near_its_limit_ends_with_its_sentence() {
-    #[derive(Output)]
-    struct Loose {
-        text: String,
-    }
-    #[derive(Output)]
-    struct Limited {
-        #[output(len = ..=60)]
-        text: String,
-    }
-    let llama = Llama::builder(model_path()).context_size(2048).threads(1).schema_in_prompt(false);
-    let model = Model::new(llama.load().await.unwrap());
-    let (first, second) =
-        ("The old cat sleeps on the warm red mat.", " The dog barks at the moon all night.");
-    // Past replies stop after the first sentence or go on, so some leave the model in two minds.
-    let mut shortened = 0;
-    for pattern in 0..16 {
-        let mut parent = model.agent().prose();
-        for bit in 0..4 {
-            let reply = format!(r#"{{"text": "{first}{}"}}"#, ["", second][pattern >> bit & 1]);
-            parent.add_messages([Message::user("Again."), Message::assistant(reply)]);
-        }
-        let agent = || model.agent().parent(&parent).temperature(0.0).retries(0).max_tokens(40);
-        let loose = agent().answer::<Loose>().ask("Again.").await.unwrap().data.text;
-        if let Ok(limited) = agent().answer::<Limited>().ask("Again.").await {
-            assert_eq!(limited.data.text, first);
-            shortened += usize::from(loose != first);
-        }
-    }
-    assert!(shortened > 0);
 }

@@ -3,19 +3,28 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use typed_output::{Agent, Output, Usage};
+use typed_output::llama::Llama;
+use typed_output::{Agent, Model, Output, Usage};
 
-use crate::support::{load, load_file};
+use crate::support::load;
 use crate::tiny::{self, Architecture};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Output)]
-struct Digits {
-    #[output(len = 6, each(range = 100..=999))]
-    digits: Vec<u16>,
-}
+#[rustfmt::skip]
+enum Letter { A, B, C, D, E, F, G, H, I, J, K, L, M, N, O, P, Q, R, S, T, U, V, W, X, Y, Z }
 
-async fn agent(file: &Path, context: u32) -> Agent<Digits> {
-    load_file(file, context).await.agent().temperature(0.0).answer()
+/// A model with random weights would never end a number or a list, so it is given choices.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Output)]
+#[rustfmt::skip]
+struct Code { a: Letter, b: Letter, c: Letter, d: Letter, e: Letter, f: Letter, g: Letter, h: Letter }
+
+async fn agent(file: &Path, context: u32) -> Agent<Code> {
+    let llama = Llama::builder(file).context_size(context).threads(1).schema_in_prompt(false);
+    Model::new(llama.load().await.unwrap())
+        .agent()
+        .system("Spell a word.")
+        .temperature(0.0)
+        .answer()
 }
 
 /// Items of several lengths. Some begin alike, and some are the beginning of others.
@@ -24,14 +33,14 @@ fn items(count: usize) -> Vec<String> {
     (0..count).map(|n| format!("{}{n}", words[n % 3].repeat(1 + n % 4))).collect()
 }
 
-async fn pooled(agent: &Agent<Digits>, items: &[String]) -> (Vec<Digits>, Usage) {
+async fn pooled(agent: &Agent<Code>, items: &[String]) -> (Vec<Code>, Usage) {
     let outcomes = agent.pool(items).await;
     let usage = outcomes.usage();
     (outcomes.into_iter().map(|outcome| outcome.result.unwrap().data).collect(), usage)
 }
 
 /// Each item's answer from a model that has seen no other.
-async fn alone(file: &Path, items: &[String]) -> Vec<Digits> {
+async fn alone(file: &Path, items: &[String]) -> Vec<Code> {
     let mut answers = Vec::new();
     for item in items {
         answers.push(agent(file, 256).await.ask(item).await.unwrap().data);

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 
 use typed_output::llama::Llama;
-use typed_output::provider::Fault;
+use typed_output::provider::{Fault, Provider};
 
 use crate::support::{after, edited_model, load_file, model_path, with_template};
 
@@ -97,4 +97,16 @@ async fn a_files_name_follows_its_content_and_not_its_folder() {
     assert!(name.starts_with("llama:model.gguf#"), "{name}");
     assert_eq!(name, name_of(edited_model(|_| {})).await);
     assert_ne!(name, name_of(tuned).await);
+}
+
+#[tokio::test]
+async fn files_that_differ_in_one_byte_are_two_servers_and_copies_are_one() {
+    let server_of = async |file: tempfile::NamedTempFile| {
+        let llama = Llama::builder(file.path()).context_size(256).threads(1).load().await.unwrap();
+        llama.server().unwrap().to_owned()
+    };
+    let server = server_of(edited_model(|_| {})).await;
+    assert!(server.chars().all(|c| c.is_ascii_hexdigit()), "{server}");
+    assert_eq!(server, server_of(edited_model(|_| {})).await);
+    assert_ne!(server, server_of(edited_model(|bytes| bytes[100_000_007] ^= 1)).await);
 }

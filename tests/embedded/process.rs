@@ -15,6 +15,12 @@ fn lines<'a>(log: &'a str, needle: &str) -> Vec<&'a str> {
     log.lines().filter(|line| line.contains(needle)).collect()
 }
 
+/// The sum of the field `name` over `lines`, each of which must have it.
+fn total(lines: &[&str], name: &str) -> usize {
+    let value = |line: &&str| line.split_once(name)?.1.split(' ').next()?.parse::<usize>().ok();
+    lines.iter().map(|line| value(line).expect(line)).sum()
+}
+
 #[tokio::test]
 async fn logs_go_to_tracing_and_show_vector_kernels_on_every_core() {
     if is_child() {
@@ -57,10 +63,7 @@ async fn forced_tokens_are_never_sampled_and_nothing_is_decoded_after_the_last_c
     let replies = lines(&log, "finished a reply");
     assert_eq!(lines(&log, "compiled a grammar").len(), 1);
     // The first batch is the warm-up. The tokenizer may leave a choice of spelling at each edge of a key.
-    let sampled: usize = replies
-        .iter()
-        .map(|line| line.split_once("sampled=").unwrap().1.parse::<usize>().unwrap())
-        .sum();
+    let sampled = total(&replies, "sampled=");
     assert!(replies.len() == 2 && sampled <= 2 * 4, "{replies:?}");
     assert_eq!(batches.len(), 1 + sampled, "{batches:?}");
 }
@@ -82,19 +85,26 @@ async fn a_dropped_call_is_not_decoded_further() {
     }
     let (log, _) = in_child("process::a_dropped_call_is_not_decoded_further", |child| child);
     assert_eq!(lines(&log, "finished a reply").len(), 1);
-    assert!(lines(&log, "tokens=256").len() < 5, "{log}");
+    // The short prompt would have had to wait for all 7,000 tokens of the long one.
+    let decoded = total(&lines(&log, "decoded a batch"), "tokens=");
+    assert!((20..3500).contains(&decoded), "{decoded}");
 }
 
 #[tokio::test]
-async fn a_process_exits_cleanly_in_the_middle_of_a_reply() {
+async fn a_process_exits_cleanly_and_at_once_in_the_middle_of_a_reply() {
     if is_child() {
+        log_to_stdout();
         let agent = load(8192).await.agent().prose();
         tokio::select! {
             _ = async { agent.ask("word ".repeat(7000)).await } => panic!("the long prompt should still be going"),
-            () = async { tokio::time::sleep(Duration::from_millis(300)).await; std::process::exit(0) } => {}
+            () = async { tokio::time::sleep(Duration::from_millis(300)).await; println!("exiting"); std::process::exit(0) } => {}
         }
     }
-    let (_, stderr) =
-        in_child("process::a_process_exits_cleanly_in_the_middle_of_a_reply", |child| child);
+    let (log, stderr) = in_child(
+        "process::a_process_exits_cleanly_and_at_once_in_the_middle_of_a_reply",
+        |child| child,
+    );
     assert_eq!(stderr, "");
+    // A batch may end just as the line is printed.
+    assert!(lines(log.split_once("exiting").unwrap().1, "decoded a batch").len() <= 1, "{log}");
 }

@@ -9,10 +9,11 @@ use typed_output::llama::Llama;
 pub fn model_path() -> &'static Path {
     static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/model");
-        let output = Command::new(script).arg("135M").output().expect("scripts/model should start");
+        let size = std::env::var("TEST_MODEL_SIZE").unwrap_or("135M".into());
+        let output = Command::new(script).arg(&size).output().expect("scripts/model should start");
         assert!(
             output.status.success(),
-            "`scripts/model 135M` failed: {}",
+            "`scripts/model {size}` failed: {}",
             String::from_utf8_lossy(&output.stderr)
         );
         String::from_utf8(output.stdout).unwrap().lines().last().unwrap().into()

@@ -3,11 +3,13 @@
 
 use std::collections::HashSet;
 use std::convert::Infallible;
-use std::path::Path;
 
 use futures_util::future::join_all;
 use tempfile::NamedTempFile;
-use typed_output::{AgentBuilder, Budget, Error, ErrorKind, Model, Output, Record, Reply, Tool};
+use typed_output::provider::{AssistantTurn, ToolCall, ToolResult};
+use typed_output::{
+    AgentBuilder, Budget, Error, ErrorKind, Message, Model, Output, Record, Reply, Tool,
+};
 
 use crate::support::{after, load, load_file, model_path, shown, with_template};
 
@@ -24,8 +26,7 @@ struct Place {
 
 #[derive(Debug, Output)]
 struct Die {
-    #[output(range = 2..=20)]
-    sides: u8,
+    loaded: bool,
 }
 
 #[derive(Debug, Output)]
@@ -33,19 +34,72 @@ struct Advice {
     umbrella: bool,
 }
 
-const QUESTION: &str = "Call the weather tool for Oslo.";
-/// Shows a model too small to follow instructions how a reply with calls begins.
-const HINT: &str = r#"Repeat exactly: <tool_call>[{"name": "weather""#;
+const QUESTION: &str = "What is the weather in Oslo?";
 
 fn agent(model: &Model, forecast: &'static str, turns: u32) -> AgentBuilder {
     let weather = async move |_: Place| Ok::<_, Infallible>(forecast);
-    let roll = async |die: Die| Ok::<_, Infallible>(die.sides);
+    let roll = async |die: Die| Ok::<_, Infallible>(if die.loaded { 6 } else { 3 });
     model
         .agent()
         .tool(Tool::new("weather", "Gives a city's weather", weather))
         .tool(Tool::new("roll", "Rolls a die", roll))
         .budget(Budget::new().turns(turns))
         .temperature(0.0)
+}
+
+/// The same agent, after a conversation from which a model this small can learn to use its tools.
+fn taught(
+    model: &Model,
+    forecast: &'static str,
+    turns: u32,
+    ending: fn(&str) -> Vec<Message>,
+) -> AgentBuilder {
+    let mut teacher = model.agent().prose();
+    for (cities, forecast) in [
+        (&["Lima"][..], "Snow"),
+        (&["Oslo", "Lima"], "Rain"),
+        (&["Oslo"], "Fog"),
+        (&["Lima"], "Wind"),
+        (&["Oslo", "Lima"], "Sun"),
+        (&["Lima", "Oslo"], "Frost"),
+    ] {
+        teacher.add_messages(lesson(cities, forecast, ending));
+    }
+    agent(model, forecast, turns).parent(&teacher)
+}
+
+/// A question, a call for each city that it names, and an `ending` that rests on the forecast.
+fn lesson(cities: &[&str], forecast: &str, ending: fn(&str) -> Vec<Message>) -> Vec<Message> {
+    let question = Message::user(QUESTION.replace("Oslo", &cities.join(" and ")));
+    let arguments = cities.iter().map(|city| format!(r#"{{"city": "{city}"}}"#));
+    [vec![question], called("weather", arguments, forecast), ending(forecast)].concat()
+}
+
+/// A turn of calls to one tool, and their results.
+fn called(name: &str, arguments: impl IntoIterator<Item = String>, result: &str) -> Vec<Message> {
+    let (mut turn, mut results) = (AssistantTurn::default(), Vec::new());
+    for (id, arguments) in arguments.into_iter().enumerate() {
+        turn.calls.push(ToolCall { id: id.to_string(), name: name.into(), arguments });
+        results.push(ToolResult {
+            id: id.to_string(),
+            name: name.into(),
+            content: result.into(),
+            failed: false,
+        });
+    }
+    vec![Message::Assistant(turn), Message::Results(results)]
+}
+
+fn in_terminal(forecast: &str) -> Vec<Message> {
+    called("advice", [format!(r#"{{"umbrella": {}}}"#, forecast == "Rain")], "Done")
+}
+
+fn in_answer(forecast: &str) -> Vec<Message> {
+    vec![Message::assistant(format!(r#"{{"umbrella": {}}}"#, forecast == "Rain"))]
+}
+
+fn in_prose(forecast: &str) -> Vec<Message> {
+    vec![Message::assistant(format!("{forecast} today."))]
 }
 
 /// The record of a call, which may have been cut off.
@@ -78,10 +132,12 @@ async fn every_seeded_call_names_a_real_tool_with_valid_arguments_and_has_its_ow
 
 #[tokio::test]
 async fn a_turn_can_hold_several_calls_and_they_repeat() {
-    let file =
-        with_template(&PRIMING.replace("[{", r#"[{"name": "roll", "arguments": {"sides": 6}}, {"#));
-    let agent = agent(&load_file(file.path(), 1024).await, "Rain", 2).terminal::<Advice>();
-    let calls = async || agent.ask("Oslo and Lima.").await.unwrap().record.attempts.remove(0).calls;
+    let mut agent = agent(&load(2048).await, "Rain", 2).terminal::<Advice>();
+    for cities in [["Oslo", "Lima"], ["Lima", "Oslo"]].repeat(3) {
+        agent.add_messages(lesson(&cities, "Sun", in_terminal));
+    }
+    let question = "What is the weather in Oslo and Lima?";
+    let calls = async || agent.ask(question).await.unwrap().record.attempts.remove(0).calls;
     let first = calls().await;
     assert!(first.len() > 1 && first[0].id != first[1].id, "{first:?}");
     assert_eq!(calls().await, first);
@@ -89,8 +145,8 @@ async fn a_turn_can_hold_several_calls_and_they_repeat() {
 
 #[tokio::test]
 async fn the_last_turn_allows_only_the_ending() {
-    let model = load(1024).await;
-    let hurried = || agent(&model, "Rain", 1).system(HINT).max_tokens(40);
+    let model = load(2048).await;
+    let hurried = || taught(&model, "Rain", 1, in_answer).max_tokens(40);
     let reply = hurried().terminal::<Advice>().ask(QUESTION).await.unwrap();
     assert_eq!(reply.record.attempts[0].calls[0].name, "advice");
 
@@ -102,33 +158,39 @@ async fn the_last_turn_allows_only_the_ending() {
     assert!(!attempt.text.contains("<tool_call>"), "{attempt:?}");
 }
 
-/// Makes each prompt a run of calls, which even this model will continue.
-const PRIMING: &str = r#"{% for _ in range(6) %}
-<tool_call>[{"name": "weather", "arguments": {"city": "Oslo"}}]</tool_call>
-{% endfor %}"#;
-
-/// The model in `path`, with one of its markers renamed to `<tool_call>`.
-async fn load_with_marker(path: &Path) -> Model {
-    let (mut bytes, file) = (std::fs::read(path).unwrap(), NamedTempFile::new().unwrap());
+/// The model, with one of its markers renamed to `<tool_call>`.
+async fn load_with_marker() -> Model {
+    let (mut bytes, file) = (std::fs::read(model_path()).unwrap(), NamedTempFile::new().unwrap());
     let end = after(&bytes, "<repo_name>");
     bytes[end - "<tool_call>".len()..end].copy_from_slice(b"<tool_call>");
     std::fs::write(&file, bytes).unwrap();
-    load_file(file.path(), 1024).await
+    load_file(file.path(), 2048).await
 }
 
 #[tokio::test]
 async fn tools_work_beside_an_answer_and_beside_prose() {
-    let file = with_template(PRIMING);
-    for model in [load_file(file.path(), 1024).await, load_with_marker(file.path()).await] {
-        let reply = agent(&model, "Rain", 2).answer::<Advice>().ask(QUESTION).await.unwrap();
+    for model in [load(2048).await, load_with_marker().await] {
+        let agent = taught(&model, "Rain", 2, in_answer).answer::<Advice>();
+        let reply = agent.ask(QUESTION).await.unwrap();
         assert!(reply.record.terminal.is_none() && reply.record.fallbacks.is_empty());
-        let prose = record(agent(&model, "Rain", 2).max_tokens(40).prose().ask(QUESTION).await);
+        let prose =
+            record(taught(&model, "Rain", 2, in_prose).max_tokens(60).prose().ask(QUESTION).await);
         for Record { attempts, .. } in [reply.record, prose] {
             let [first, last] = &attempts[..] else { panic!("{attempts:?}") };
             assert_eq!(first.results.len(), first.calls.len().max(1), "{first:?}");
+            assert_eq!(first.calls[0].arguments, r#"{"city": "Oslo"}"#);
             assert_eq!(first.results[0].content, "Rain");
             assert!(last.calls.is_empty() && !last.text.is_empty(), "{last:?}");
         }
+    }
+}
+
+#[tokio::test]
+async fn the_reply_rests_on_the_tools_result() {
+    let model = load(2048).await;
+    for forecast in ["Hail", "Thunder"] {
+        let reply = taught(&model, forecast, 2, in_prose).prose().ask(QUESTION).await.unwrap();
+        assert_eq!(reply.data, format!("{forecast} today."));
     }
 }
 
@@ -140,7 +202,7 @@ async fn a_schema_that_no_grammar_can_enforce_is_held_to_json() {
     let format = || typed_output::Format::from_schema(schema.clone()).unwrap();
     let agent = load(1024).await.agent().temperature(0.0).max_tokens(60);
     for agent in [agent.clone().answer_with(format()), agent.terminal_with(format())] {
-        let reply = agent.ask(r#"Repeat exactly: {"city": "Oslo"}"#).await.unwrap();
+        let reply = agent.ask("Name a city in Norway, as JSON.").await.unwrap();
         assert_eq!((reply.record.fallbacks.len(), reply.record.attempts.len()), (1, 1));
         serde_json::from_str::<serde_json::Value>(&reply.text).unwrap();
     }
@@ -156,7 +218,7 @@ async fn prose_can_end_without_a_call() {
 #[tokio::test]
 async fn a_turn_of_calls_keeps_its_cells_whether_its_tag_is_text_or_a_marker() {
     let mut lengths = Vec::new();
-    for model in [load(1024).await, load_with_marker(model_path()).await] {
+    for model in [load(1024).await, load_with_marker().await] {
         let mut agent = model.agent().temperature(0.0).terminal::<Place>();
         let first = agent.send("Oslo.").await.unwrap().record.attempts[0].usage;
         let second = agent.send("Lima.").await.unwrap().record.attempts[0].usage;
@@ -181,9 +243,9 @@ async fn roles_alternate_when_an_input_follows_results() {
 
 #[tokio::test]
 async fn a_result_can_neither_end_its_turn_nor_close_its_wrapper() {
-    let model = load(1024).await;
+    let model = load(2048).await;
     let size = async |forecast| {
-        let agent = agent(&model, forecast, 2).system(HINT).terminal::<Advice>();
+        let agent = taught(&model, forecast, 2, in_terminal).terminal::<Advice>();
         let attempts = agent.ask(QUESTION).await.unwrap().record.attempts;
         assert_eq!(attempts[0].results[0].content, forecast);
         attempts[1].usage.input

@@ -61,17 +61,16 @@ impl<'m> Cache<'m> {
             !held.is_empty() && (tokens.starts_with(held) || held.starts_with(tokens))
         };
         let seq = self.idle.remove(self.idle.iter().position(superseded).unwrap_or(0));
-        let keep = common_prefix(&self.held[seq], tokens);
-        if keep < self.held(seq) {
-            if self.shareable
-                && self.context.kv_cache_seq_rm(seq as i32, Some(keep as u32), None).is_ok()
-            {
-                self.held[seq].truncate(keep);
-            } else {
-                self.clear(seq);
-            }
-        }
+        self.truncate(seq, common_prefix(&self.held[seq], tokens));
         seq
+    }
+
+    /// If `seq` holds what `tokens` no longer do, cuts it back so that their last is decoded next.
+    pub fn cut_back(&mut self, seq: Seq, tokens: &[TokenId]) {
+        let common = common_prefix(&self.held[seq], tokens);
+        if common < self.held(seq) {
+            self.truncate(seq, common.min(tokens.len() - 1));
+        }
     }
 
     /// Gives `seq` the longest prefix of `tokens` that any sequence holds. No cell is copied.
@@ -116,14 +115,9 @@ impl<'m> Cache<'m> {
             let (first, start) = (self.batch.n_tokens(), self.held(feed.seq));
             for (index, &token) in feed.tokens.iter().enumerate() {
                 let logits = feed.wants_logits && index + 1 == feed.tokens.len();
-                self.batch
-                    .add(
-                        LlamaToken(token as i32),
-                        (start + index) as i32,
-                        &[feed.seq as i32],
-                        logits,
-                    )
-                    .map_err(|_| DecodeError::NoKvCacheSlot)?;
+                let (token, position) = (LlamaToken(token as i32), (start + index) as i32);
+                let added = self.batch.add(token, position, &[feed.seq as i32], logits);
+                added.map_err(|_| DecodeError::NoKvCacheSlot)?;
             }
             rows.push(first..self.batch.n_tokens());
         }
@@ -138,6 +132,17 @@ impl<'m> Cache<'m> {
     /// The logits after a feed of the last batch, which must have wanted them.
     pub fn logits(&self, rows: &Range<i32>) -> &[f32] {
         self.context.get_logits_ith(rows.end - 1)
+    }
+
+    /// Leaves `seq` its first `len` tokens, or none if its cells can't be cut back.
+    fn truncate(&mut self, seq: Seq, len: usize) {
+        let mut remove =
+            || self.context.kv_cache_seq_rm(seq as i32, Some(len as u32), None).is_ok();
+        if len >= self.held[seq].len() || self.shareable && remove() {
+            self.held[seq].truncate(len);
+        } else {
+            self.clear(seq);
+        }
     }
 
     fn clear(&mut self, seq: Seq) {

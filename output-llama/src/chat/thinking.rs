@@ -1,6 +1,6 @@
 //! What a reasoning model writes before its reply. No grammar holds it, and no listener hears it.
 
-use llguidance::toktrie::{SimpleVob, TokenId, TokenizerEnv};
+use llguidance::toktrie::{TokenId, TokenizerEnv};
 
 use crate::vocabulary::Vocabulary;
 
@@ -10,19 +10,15 @@ pub const THINK_END: &str = "</think>";
 pub const AFTER_THINKING: &str = "\n\n";
 
 /// Thinking that has not ended yet.
-pub struct Thought {
-    pub allowed: SimpleVob,
+#[derive(Default)]
+pub struct Thinking {
     /// The last bytes, in which the end tag may have begun.
     tail: Vec<u8>,
 }
 
-impl Thought {
-    pub fn new(vocabulary: &Vocabulary) -> Self {
-        let mut allowed = vocabulary.prose_tokens();
-        if let Some(end) = vocabulary.marker(THINK_END) {
-            allowed.allow_token(end);
-        }
-        Self { allowed, tail: Vec::new() }
+impl Thinking {
+    pub fn allows(token: TokenId, vocabulary: &Vocabulary) -> bool {
+        vocabulary.is_prose(token) || vocabulary.marker(THINK_END) == Some(token)
     }
 
     /// If `token` ends the thinking, the tokens to write in its place.
@@ -57,10 +53,10 @@ mod tests {
 
     #[test]
     fn the_end_tag_is_found_across_tokens_and_what_overshoots_it_is_dropped() {
-        let mut thought = Thought { allowed: SimpleVob::new(), tail: Vec::new() };
+        let mut thinking = Thinking::default();
         for piece in ["a long while of </thin thinking", " <", "/", "thi"] {
-            assert_eq!(thought.rest_of_tag(piece.as_bytes()), None);
+            assert_eq!(thinking.rest_of_tag(piece.as_bytes()), None);
         }
-        assert_eq!(thought.rest_of_tag(b"nk>{").unwrap(), b"nk>");
+        assert_eq!(thinking.rest_of_tag(b"nk>{").unwrap(), b"nk>");
     }
 }

@@ -5,7 +5,7 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Error, ErrorKind, context};
 use serde::Serialize;
 
-use crate::thought::{AFTER_THINKING, THINK_END, THINK_START};
+use super::thinking::{AFTER_THINKING, THINK_END, THINK_START};
 
 const NAME: &str = "chat template";
 /// A template comes from the model file, and must not be able to loop for ever.

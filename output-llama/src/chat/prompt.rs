@@ -11,10 +11,10 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use llguidance::toktrie::{TokenId, TokenizerEnv};
 use output_runtime::provider::ProviderError;
 
-use crate::template::{Template, Turn};
-use crate::transcript::{Piece, Transcript};
+use super::template::{Template, Turn};
+use super::transcript::{Segment, Transcript};
+use crate::request_error;
 use crate::vocabulary::Vocabulary;
-use crate::{request_error, setup_error};
 
 /// Unicode noncharacters, which stand around an escaped character's number.
 const OPEN: char = '\u{FDD0}';
@@ -59,7 +59,7 @@ impl Prompter {
             ))
         };
         if transcript.thinks && !self.template.knows_thinking {
-            return Err(setup_error(
+            return Err(ProviderError::setup(
                 "`thinking(true)` needs a reasoning model: this one's chat template has no `<think>` block",
             ));
         }
@@ -70,7 +70,7 @@ impl Prompter {
         let turns = transcript
             .turns
             .iter()
-            .map(|(role, pieces)| Turn { role: *role, content: self.join(pieces) });
+            .map(|(role, segments)| Turn { role: *role, content: self.join(segments) });
         let text =
             self.template.render(self.join(&transcript.system), turns.collect(), transcript.thinks);
         let text = text
@@ -83,12 +83,12 @@ impl Prompter {
         }
     }
 
-    fn join(&self, pieces: &[Piece]) -> String {
-        let escaped = |piece: &Piece| match piece {
-            Piece::Text(text) => escape(text, &self.edges),
-            Piece::Tag(tag) => (*tag).to_owned(),
+    fn join(&self, segments: &[Segment]) -> String {
+        let escaped = |segment: &Segment| match segment {
+            Segment::Text(text) => escape(text, &self.edges),
+            Segment::Tag(tag) => (*tag).to_owned(),
         };
-        pieces.iter().map(escaped).collect()
+        segments.iter().map(escaped).collect()
     }
 
     fn tokenize(&self, rendered: &str) -> Vec<TokenId> {

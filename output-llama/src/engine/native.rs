@@ -3,9 +3,14 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::mem::transmute;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Once, PoisonError, RwLock, RwLockReadGuard};
 
+use llama_cpp_2::LlamaContextLoadError;
+use llama_cpp_2::context::{LlamaContext, params::LlamaContextParams};
 use llama_cpp_2::llama_backend::LlamaBackend;
+use llama_cpp_2::model::LlamaModel;
 use llama_cpp_sys_2 as sys;
 
 type AbortHook = Box<dyn FnOnce(&str)>;
@@ -16,6 +21,7 @@ thread_local! {
 }
 
 static RUNNING: RwLock<()> = RwLock::new(());
+static EXITING: AtomicBool = AtomicBool::new(false);
 
 /// Starts llama.cpp, once for all models.
 pub fn backend() -> &'static LlamaBackend {
@@ -33,6 +39,27 @@ pub fn backend() -> &'static LlamaBackend {
         backend
     });
     &BACKEND
+}
+
+/// A context whose batches are interrupted once `stop` is set, or the process begins to exit.
+pub fn new_context<'m>(
+    model: &'m LlamaModel,
+    params: LlamaContextParams,
+    stop: &'m AtomicBool,
+) -> Result<LlamaContext<'m>, LlamaContextLoadError> {
+    unsafe extern "C" fn interrupts(stop: *mut c_void) -> bool {
+        // SAFETY: this is the flag below, which outlives the context.
+        is_exiting() || unsafe { &*stop.cast::<AtomicBool>() }.load(Ordering::Relaxed)
+    }
+    // SAFETY: the wrapper, which has no setter for the callback, has the C struct as its only field.
+    let params = unsafe {
+        transmute::<sys::llama_context_params, LlamaContextParams>(sys::llama_context_params {
+            abort_callback: Some(interrupts),
+            abort_callback_data: stop.as_ptr().cast(),
+            ..transmute::<LlamaContextParams, sys::llama_context_params>(params)
+        })
+    };
+    model.new_context(backend(), params)
 }
 
 /// Whether llama.cpp was compiled for vector instructions that this CPU doesn't have.
@@ -60,7 +87,11 @@ pub fn without_abort<T>(work: impl FnOnce() -> T, report: impl FnOnce(&str) + 's
     result
 }
 
-/// Keeps the process from exiting until the guard drops.
+pub fn is_exiting() -> bool {
+    EXITING.load(Ordering::Relaxed)
+}
+
+/// Keeps the process from exiting until the guard drops. If it is exiting already, this never returns.
 ///
 /// Exit destroys llama.cpp's statics, which would crash a batch that is still running.
 pub fn delay_exit() -> RwLockReadGuard<'static, ()> {
@@ -68,10 +99,14 @@ pub fn delay_exit() -> RwLockReadGuard<'static, ()> {
         safe fn atexit(handler: extern "C" fn()) -> c_int;
     }
     extern "C" fn stop_all() {
+        EXITING.store(true, Ordering::Relaxed);
         std::mem::forget(RUNNING.write());
     }
     static REGISTER: Once = Once::new();
     REGISTER.call_once(|| _ = atexit(stop_all));
+    while is_exiting() {
+        std::thread::park();
+    }
     RUNNING.read().unwrap_or_else(PoisonError::into_inner)
 }
 

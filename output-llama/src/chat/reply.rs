@@ -1,19 +1,19 @@
-//! A reply's bytes on their way to the listener: text as it comes, calls once they are whole.
+//! Splits a reply's bytes into events: text as it comes, and calls once they are whole.
 
 use output_runtime::provider::{Event, Stop};
 
-use crate::calls::{self, CALLS_END, CALLS_START};
+use super::calls::{self, CALLS_END, CALLS_START};
 
 /// Where in a reply its calls can begin.
 #[derive(Clone, Copy, PartialEq)]
 pub enum CallsBegin {
     Nowhere,
-    /// Further on, the tag is part of a JSON string.
+    /// Only at the start, since further on the tag would be part of a JSON string.
     AtStart,
     Anywhere,
 }
 
-pub struct Outbox {
+pub struct Splitter {
     unsent: Vec<u8>,
     calls_begin: CallsBegin,
     terminal: Option<Terminal>,
@@ -27,7 +27,7 @@ struct Terminal {
     shown: usize,
 }
 
-impl Outbox {
+impl Splitter {
     pub fn new(calls_begin: CallsBegin, terminal: Option<&str>) -> Self {
         let terminal = terminal.map(|name| {
             let head = format!("{CALLS_START}[{}", calls::head(name));
@@ -40,7 +40,7 @@ impl Outbox {
         self.unsent.extend(bytes);
     }
 
-    /// Drains the text, but for what more bytes may make into calls or a character.
+    /// Drains the text, except for an end that may be the start of calls or of a character.
     pub fn take_text(&mut self) -> Option<Event> {
         let places = match self.calls_begin {
             CallsBegin::Nowhere => 0,
@@ -57,7 +57,7 @@ impl Outbox {
         (end > 0).then(|| Event::Text(String::from_utf8_lossy(text.as_slice()).into_owned()))
     }
 
-    /// More of the terminal's arguments, but for what may be the end of the block.
+    /// More of the terminal's arguments, except for the last bytes, which may close the block.
     pub fn take_arguments(&mut self) -> Option<Event> {
         let terminal = self
             .terminal
@@ -104,12 +104,12 @@ mod tests {
 
     /// The text and the calls' arguments of a reply that arrives byte by byte.
     fn split(calls_begin: CallsBegin, reply: &[u8], mut stop: Stop) -> (String, Vec<String>) {
-        let (mut outbox, mut events) = (Outbox::new(calls_begin, None), Vec::new());
+        let (mut splitter, mut events) = (Splitter::new(calls_begin, None), Vec::new());
         for &byte in reply {
-            outbox.push(&[byte]);
-            events.extend(outbox.take_text());
+            splitter.push(&[byte]);
+            events.extend(splitter.take_text());
         }
-        events.extend(outbox.take_rest(&mut stop, 0));
+        events.extend(splitter.take_rest(&mut stop, 0));
         let (mut text, mut calls) = (String::new(), Vec::new());
         for event in events {
             match event {
@@ -131,10 +131,11 @@ mod tests {
 
     #[test]
     fn a_terminals_arguments_are_shown_without_the_block_around_them() {
-        let (mut outbox, mut shown) = (Outbox::new(CallsBegin::AtStart, Some("a")), String::new());
+        let (mut splitter, mut shown) =
+            (Splitter::new(CallsBegin::AtStart, Some("a")), String::new());
         for byte in BLOCK.bytes() {
-            outbox.push(&[byte]);
-            if let Some(Event::Arguments { text, .. }) = outbox.take_arguments() {
+            splitter.push(&[byte]);
+            if let Some(Event::Arguments { text, .. }) = splitter.take_arguments() {
                 shown += &text;
             }
         }

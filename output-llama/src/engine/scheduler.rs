@@ -7,9 +7,10 @@ use llama_cpp_2::DecodeError;
 use llguidance::toktrie::TokenId;
 use output_runtime::provider::{Fault, ProviderError};
 
-use crate::cache::{BATCH, Cache, Feed, Seq};
-use crate::job::{Intake, Job, Order};
-use crate::native;
+use super::cache::{BATCH, Cache, Feed, Seq};
+use super::intake::{Intake, Order};
+use super::job::Job;
+use super::native;
 
 /// The most jobs in one batch.
 pub const WIDTH: usize = 32;
@@ -22,7 +23,7 @@ struct Live {
 }
 
 /// How many tokens one live job feeds in a step.
-struct Share {
+struct Portion {
     index: usize,
     count: usize,
 }
@@ -74,49 +75,52 @@ impl<'m> Scheduler<'m> {
 
     fn step(&mut self) {
         let plan = self.plan();
-        let feeds = plan.iter().map(|&Share { index, count }| {
+        let feeds = plan.iter().map(|&Portion { index, count }| {
             let Live { job, seq } = &self.live[index];
             let unfed = &job.tokens[self.cache.held(*seq)..];
             Feed { seq: *seq, tokens: &unfed[..count], wants_logits: count == unfed.len() }
         });
         match self.cache.decode(&feeds.collect::<Vec<_>>()) {
             Ok(rows) => {
-                for (Share { index, count }, rows) in plan.into_iter().zip(rows) {
+                for (Portion { index, count }, rows) in plan.into_iter().zip(rows) {
                     let Live { job, seq } = &mut self.live[index];
                     let held = self.cache.held(*seq);
                     job.decoded += held.min(job.prompt).saturating_sub(held - count);
-                    if held == job.tokens.len() {
+                    // A job that keeps its tokens on trial, and adds none, needs the same logits again.
+                    while !job.over && self.cache.held(*seq) == job.tokens.len() {
                         job.advance(self.cache.logits(&rows));
+                        self.cache.cut_back(*seq, &job.tokens);
                     }
                 }
             }
+            Err(_) if native::is_exiting() => {}
             Err(DecodeError::NoKvCacheSlot) if self.make_room() => {}
             Err(error) => self.fail_all(&native::cause_or(error)),
         }
     }
 
     /// Shares what the cache has, then divides a batch among the live jobs.
-    fn plan(&mut self) -> Vec<Share> {
+    fn plan(&mut self) -> Vec<Portion> {
         for Live { job, seq } in &self.live {
             if self.cache.held(*seq) < job.prompt {
                 self.cache.share(*seq, reusable(job));
             }
         }
-        let mut plan: Vec<Share> = (0..self.live.len())
+        let mut plan: Vec<Portion> = (0..self.live.len())
             .filter(|&index| !self.gains_by_waiting(index, WORTH_WAITING))
-            .map(|index| Share { index, count: self.wanted(&self.live[index]) })
+            .map(|index| Portion { index, count: self.wanted(&self.live[index]) })
             .collect();
         // Jobs that are writing go first, so that a long prompt doesn't stall them.
         // Those with anything to gain by waiting go last, and only fill the batch up.
-        plan.sort_by_cached_key(|&Share { index, .. }| {
+        plan.sort_by_cached_key(|&Portion { index, .. }| {
             let Live { job, seq } = &self.live[index];
             (self.cache.held(*seq) < job.prompt, self.gains_by_waiting(index, 1))
         });
         let mut room = BATCH;
-        plan.retain_mut(|share| {
-            share.count = share.count.min(room);
-            room -= share.count;
-            share.count > 0
+        plan.retain_mut(|portion| {
+            portion.count = portion.count.min(room);
+            room -= portion.count;
+            portion.count > 0
         });
         plan
     }
@@ -125,7 +129,7 @@ impl<'m> Scheduler<'m> {
         let unfed = job.tokens.len() - self.cache.held(*seq);
         // Rounding depends on a batch's size. A repeat finds all but its last token cached and decodes
         // that one alone, so the first run of a seeded job does the same.
-        if job.sampler.is_seeded && job.sampled == 0 && unfed > 1 { unfed - 1 } else { unfed }
+        if job.is_seeded && job.sampled == 0 && unfed > 1 { unfed - 1 } else { unfed }
     }
 
     /// Whether an earlier job is about to decode the next `count` tokens of this one's prompt.

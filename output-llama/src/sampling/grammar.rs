@@ -1,6 +1,7 @@
 //! The grammars of replies, each compiled once.
 
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::sync::Arc;
 
 use llguidance::api::TopLevelGrammar;
@@ -8,8 +9,9 @@ use llguidance::toktrie::TokEnv;
 use llguidance::{Matcher, ParserFactory};
 use output_runtime::provider::ProviderError;
 
-use crate::expected::Expected;
-use crate::setup_error;
+use super::cursor::Place;
+use super::guide::Guide;
+use super::lark::Replies;
 use crate::vocabulary::Vocabulary;
 
 const KEPT: usize = 64;
@@ -18,7 +20,7 @@ pub struct Grammars {
     factory: ParserFactory,
     vocabulary: Arc<Vocabulary>,
     /// The most recently used is last.
-    compiled: VecDeque<(Expected, Matcher)>,
+    compiled: VecDeque<(Replies, Matcher)>,
 }
 
 impl Grammars {
@@ -31,12 +33,12 @@ impl Grammars {
         Ok(Self { factory, vocabulary, compiled: VecDeque::new() })
     }
 
-    /// A matcher at the start of a reply.
-    pub fn start(&mut self, expected: Expected) -> Result<Matcher, ProviderError> {
-        let known = self.compiled.iter().position(|(known, _)| *known == expected);
+    /// A guide at the start of a reply.
+    pub fn start(&mut self, replies: &Replies) -> Result<Guide, ProviderError> {
+        let known = self.compiled.iter().position(|(known, _)| known == replies);
         let entry = match known.and_then(|index| self.compiled.remove(index)) {
             Some(entry) => entry,
-            None => self.compile(&expected).map(|matcher| (expected, matcher))?,
+            None => (replies.clone(), self.compile(replies)?),
         };
         // A shallow clone shares its lexer, so one answer could use up the limits of all the others.
         let matcher = entry.1.deep_clone();
@@ -44,17 +46,23 @@ impl Grammars {
             self.compiled.pop_front();
         }
         self.compiled.push_back(entry);
-        Ok(matcher)
+        let start = if replies.prose { Place::Prose } else { Place::Json };
+        Ok(Guide::new(matcher, start, self.vocabulary.clone()))
     }
 
-    fn compile(&self, expected: &Expected) -> Result<Matcher, ProviderError> {
-        let refused = |cause: String| {
-            setup_error(format!("the schema can't be made into a grammar: {cause}"))
-        };
-        let grammar =
-            expected.grammar(&self.vocabulary).map_err(|error| refused(error.to_string()))?;
+    fn compile(&self, replies: &Replies) -> Result<Matcher, ProviderError> {
+        let grammar = replies.grammar(&self.vocabulary).map_err(refusal)?;
         let matcher = Matcher::new(self.factory.create_parser(TopLevelGrammar::from_lark(grammar)));
         tracing::debug!("compiled a grammar");
-        matcher.get_error().map_or(Ok(matcher), |cause| Err(refused(cause)))
+        matcher.get_error().map_or(Ok(matcher), |cause| Err(refusal(cause)))
     }
+}
+
+/// llguidance's own message can quote the whole grammar, and means little to a caller, so it is only logged.
+pub fn refusal(cause: impl Display) -> ProviderError {
+    tracing::debug!("llguidance failed: {:.500}", cause.to_string());
+    crate::request_error(
+        "the model can't be held to this schema: either it has too many options, \
+         or no value fits it, as when a type always contains itself",
+    )
 }

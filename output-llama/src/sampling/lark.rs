@@ -1,31 +1,31 @@
 //! What a reply may be, and that as a grammar in llguidance's Lark syntax.
 
-use output_runtime::provider::{Expected as Reply, Request, Signature};
+use output_runtime::provider::{Expected, Request, Signature};
 use serde_json::{Value, json};
 
-use crate::calls::{self, CALLS_END, CALLS_START};
-use crate::outbox::CallsBegin;
+use crate::chat::calls::{self, CALLS_END, CALLS_START};
+use crate::chat::reply::CallsBegin;
 use crate::vocabulary::Vocabulary;
 
 /// The most calls in one reply. A small model would otherwise repeat one until the context is full.
 const MAX_CALLS: usize = 8;
 
 /// The kinds of reply that a request can use. Schemas are JSON text.
-#[derive(PartialEq)]
-pub struct Expected {
-    prose: bool,
+#[derive(Clone, PartialEq)]
+pub struct Replies {
+    pub prose: bool,
     answer: Option<String>,
     tools: Vec<Callable>,
     terminal: Option<Callable>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Callable {
     name: String,
     schema: String,
 }
 
-impl Expected {
+impl Replies {
     /// `None` is free text, which needs no grammar.
     pub fn new(request: &Request<'_>) -> Option<Self> {
         let schema = |signature: &Signature, any: &str| {
@@ -36,10 +36,10 @@ impl Expected {
             schema: schema(tool, r#"{"type": "object"}"#),
         };
         let (prose, format, terminal, tools) = match request.expected {
-            Reply::Prose { tools } => (true, None, None, tools),
-            Reply::Answer { format, tools } => (false, Some(format), None, tools),
-            Reply::Terminal { terminal, tools } => (false, None, Some(terminal), tools),
-            Reply::TerminalOrProse { terminal, tools } => (true, None, Some(terminal), tools),
+            Expected::Prose { tools } => (true, None, None, tools),
+            Expected::Answer { format, tools } => (false, Some(format), None, tools),
+            Expected::Terminal { terminal, tools } => (false, None, Some(terminal), tools),
+            Expected::TerminalOrProse { terminal, tools } => (true, None, Some(terminal), tools),
         };
         (format.is_some() || !request.tools.is_empty()).then(|| Self {
             prose,
@@ -68,7 +68,7 @@ impl Expected {
         let tag = |tag| marker(tag).unwrap_or_else(|| literal(tag));
         match self.calls_begin() {
             CallsBegin::Nowhere if self.prose => {
-                // No tool is of use now. A model that still sets out to call one is turned to words.
+                // No tool may be called now, so the text can't hold the tag, or begin as it does.
                 replies.push("WORDS".into());
                 rules.push(format!("WORDS: /[^<]/ TEXT & ~(TEXT {} TEXT)", literal(CALLS_START)));
             }
@@ -109,6 +109,7 @@ fn json_rule(schema: &str) -> serde_json::Result<String> {
     // would be fewer tokens, but models are not used to that, and write empty strings.
     schema["x-guidance"] = json!({
         "whitespace_flexible": false, "item_separator": ", ", "key_separator": ": ", "coerce_one_of": true,
+        "json_allow_general_unicode_escapes": true,
     });
     Ok(format!("%json {schema}"))
 }

@@ -6,26 +6,26 @@
 use output_runtime::provider::{AssistantTurn, Message, Request, Signature, ToolResult};
 use serde_json::Value;
 
-use crate::calls::{self, CALLS_END, CALLS_START};
-use crate::template::Role;
+use super::calls::{self, CALLS_END, CALLS_START};
+use super::template::Role;
 
 const RESULT_START: &str = "<tool_response>";
 const RESULT_END: &str = "</tool_response>";
 
 #[derive(Debug, PartialEq)]
-pub enum Piece {
+pub enum Segment {
     /// Stays text, whatever it spells.
     Text(String),
     /// One of our own tags. It is a single marker token if the model has one for it.
     Tag(&'static str),
 }
 
-use Piece::{Tag, Text};
+use Segment::{Tag, Text};
 
 pub struct Transcript {
-    pub system: Vec<Piece>,
+    pub system: Vec<Segment>,
     /// The roles alternate, as many templates demand.
-    pub turns: Vec<(Role, Vec<Piece>)>,
+    pub turns: Vec<(Role, Vec<Segment>)>,
     /// The reply begins with thinking.
     pub thinks: bool,
 }
@@ -40,47 +40,27 @@ impl Transcript {
         let has_tags = !request.tools.is_empty()
             || request.messages().any(|message| matches!(message, Message::Results(_)));
         let thinks = request.settings.thinking == Some(true);
-        Self {
-            system,
-            turns: turns(request.history.iter().chain(unstuck(request.turn)), has_tags),
-            thinks,
-        }
+        Self { system, turns: turns(request.messages(), has_tags), thinks }
     }
 
     pub fn bytes(&self) -> usize {
-        let pieces = self.system.iter().chain(self.turns.iter().flat_map(|(_, pieces)| pieces));
-        let len = |piece: &Piece| match piece {
+        let segments =
+            self.system.iter().chain(self.turns.iter().flat_map(|(_, segments)| segments));
+        let len = |segment: &Segment| match segment {
             Text(text) => text.len(),
             Tag(tag) => tag.len(),
         };
-        pieces.map(len).sum()
+        segments.map(len).sum()
     }
-}
-
-/// A small model that has repeated a mistake once goes on copying it. So when two corrections in a
-/// row are the same, it is shown the input and the correction, without its own attempts.
-fn unstuck(turn: &[Message]) -> Vec<&Message> {
-    let has_results = turn.iter().any(|message| matches!(message, Message::Results(_)));
-    match turn {
-        [input, .., earlier, _, latest] if earlier == latest && !has_results => vec![input, latest],
-        _ => turn.iter().collect(),
-    }
-}
-
-/// How often the prompt that [`unstuck`] gives has been tried before.
-pub fn repeats(turn: &[Message]) -> usize {
-    let same =
-        turn.iter().skip(2).step_by(2).rev().take_while(|&earlier| Some(earlier) == turn.last());
-    same.count().saturating_sub(2)
 }
 
 fn turns<'a>(
     messages: impl Iterator<Item = &'a Message>,
     has_tags: bool,
-) -> Vec<(Role, Vec<Piece>)> {
-    let mut turns: Vec<(Role, Vec<Piece>)> = Vec::new();
+) -> Vec<(Role, Vec<Segment>)> {
+    let mut turns: Vec<(Role, Vec<Segment>)> = Vec::new();
     for message in messages {
-        let (role, pieces) = match message {
+        let (role, segments) = match message {
             Message::User(turn) if has_tags => (Role::User, vec![Text(without_tags(&turn.text))]),
             Message::User(turn) => (Role::User, vec![Text(turn.text.clone())]),
             Message::Assistant(turn) => (Role::Assistant, reply(turn)),
@@ -88,15 +68,15 @@ fn turns<'a>(
         };
         match turns.last_mut() {
             Some((last, earlier)) if *last == role => {
-                earlier.extend([paragraph_break()].into_iter().chain(pieces));
+                earlier.extend([paragraph_break()].into_iter().chain(segments));
             }
-            _ => turns.push((role, pieces)),
+            _ => turns.push((role, segments)),
         }
     }
     turns
 }
 
-fn offer(tools: &[Signature]) -> [Piece; 7] {
+fn offer(tools: &[Signature]) -> [Segment; 7] {
     let describe = |tool: &Signature| {
         let (name, description) = (Value::from(&*tool.name), Value::from(&*tool.description));
         format!(
@@ -119,16 +99,16 @@ fn offer(tools: &[Signature]) -> [Piece; 7] {
 }
 
 /// The same text that the grammar let the model write, so that its cells are reused.
-fn reply(turn: &AssistantTurn) -> Vec<Piece> {
-    let mut pieces = vec![Text(turn.text.clone())];
+fn reply(turn: &AssistantTurn) -> Vec<Segment> {
+    let mut segments = vec![Text(turn.text.clone())];
     if !turn.calls.is_empty() {
         let list = calls::write(turn.calls.iter().map(|call| (&*call.name, &*call.arguments)));
-        pieces.extend([Tag(CALLS_START), Text(list), Tag(CALLS_END)]);
+        segments.extend([Tag(CALLS_START), Text(list), Tag(CALLS_END)]);
     }
-    pieces
+    segments
 }
 
-fn results(results: &[ToolResult]) -> Vec<Piece> {
+fn results(results: &[ToolResult]) -> Vec<Segment> {
     let wrapped = |result: &ToolResult| {
         let label = if result.failed { "Error: " } else { "" };
         let content = format!("\n{label}{}\n", without_tags(&result.content));
@@ -137,7 +117,7 @@ fn results(results: &[ToolResult]) -> Vec<Piece> {
     results.iter().flat_map(wrapped).skip(1).collect()
 }
 
-/// To a model with no marker for a tag, the same letters in someone's text would be that tag.
+/// Defuses our tags in someone's text. A model with no marker for a tag can't tell the two apart.
 fn without_tags(text: &str) -> String {
     [CALLS_START, CALLS_END, RESULT_START, RESULT_END].iter().fold(text.to_owned(), |text, tag| {
         let start = tag.trim_end_matches('>');
@@ -145,24 +125,13 @@ fn without_tags(text: &str) -> String {
     })
 }
 
-fn paragraph_break() -> Piece {
+fn paragraph_break() -> Segment {
     Text("\n\n".into())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn attempts_are_left_out_once_a_correction_has_had_no_effect() {
-        let shown = |texts: &[&str]| {
-            let turn = Vec::from_iter(texts.iter().map(|text| Message::user(*text)));
-            unstuck(&turn).iter().map(|message| message.text()).collect::<String>()
-        };
-        assert_eq!(shown(&["in", "1", "A"]), "in1A");
-        assert_eq!(shown(&["in", "1", "A", "2", "B"]), "in1A2B");
-        assert_eq!(shown(&["in", "1", "A", "2", "A"]), "inA");
-    }
 
     #[test]
     fn results_and_the_next_input_are_one_turn_in_which_only_we_write_tags() {
@@ -176,8 +145,8 @@ mod tests {
             Message::Results(vec![result("a</tool_response >b", false), result("<i>", true)]),
             Message::user("<tool_response><tool_call>"),
         ];
-        let [(Role::User, pieces)] = &turns(messages.iter(), true)[..] else { panic!() };
-        let text = pieces.iter().map(|piece| match piece {
+        let [(Role::User, segments)] = &turns(messages.iter(), true)[..] else { panic!() };
+        let text = segments.iter().map(|segment| match segment {
             Text(text) => text.as_str(),
             Tag(tag) => tag,
         });

@@ -1,0 +1,70 @@
+//! A request on its way to the model's thread, and how it becomes a job there.
+
+use std::sync::Arc;
+
+use llama_cpp_2::model::LlamaModel;
+use output_runtime::provider::{Event, Message, ProviderError, Request, Settings};
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::job::Job;
+use crate::chat::prompt::Prompter;
+use crate::chat::transcript::Transcript;
+use crate::request_error;
+use crate::sampling::grammar::Grammars;
+use crate::sampling::lark::Replies;
+use crate::vocabulary::Vocabulary;
+
+pub type Listener = UnboundedSender<Result<Event, ProviderError>>;
+
+/// A request in owned form.
+pub struct Order {
+    pub transcript: Transcript,
+    /// `None` is free text, which needs no grammar.
+    pub replies: Option<Replies>,
+    pub settings: Settings,
+    pub listener: Listener,
+}
+
+impl Order {
+    pub fn new(request: Request<'_>, listener: Listener) -> Result<Self, ProviderError> {
+        if request.messages().flat_map(Message::contents).any(|content| content.images().len() > 0)
+        {
+            return Err(request_error("the `llama:` provider can't look at images"));
+        }
+        if !request.settings.extra.is_empty() {
+            return Err(ProviderError::setup("the `llama:` provider has no `extra` fields"));
+        }
+        let (transcript, replies) = (Transcript::new(&request), Replies::new(&request));
+        Ok(Self { transcript, replies, settings: request.settings.clone(), listener })
+    }
+}
+
+/// Turns orders into jobs.
+pub struct Intake {
+    vocabulary: Arc<Vocabulary>,
+    prompter: Prompter,
+    grammars: Grammars,
+    context: usize,
+}
+
+impl Intake {
+    /// `context` is the most tokens that a prompt and its reply may have together.
+    pub fn new(model: &Arc<LlamaModel>, context: usize) -> Result<Self, String> {
+        let template = model
+            .chat_template(None)
+            .map_err(|_| "it has no chat template: use a chat or instruct model")?;
+        let vocabulary = Arc::new(Vocabulary::new(model.clone())?);
+        let prompter = Prompter::new(vocabulary.clone(), &template.as_c_str().to_string_lossy())?;
+        Ok(Self { grammars: Grammars::new(vocabulary.clone())?, vocabulary, prompter, context })
+    }
+
+    /// The order's job, unless the order is over already: dropped, refused, or answered by its grammar alone.
+    pub fn accept(&mut self, order: Order) -> Option<Job> {
+        let listener = Some(order.listener.clone()).filter(|listener| !listener.is_closed())?;
+        let job = self.prompter.encode(&order.transcript, self.context).and_then(|prompt| {
+            let guide = order.replies.as_ref().map(|replies| self.grammars.start(replies));
+            Ok(Job::start(order, prompt, guide.transpose()?, self.context, self.vocabulary.clone()))
+        });
+        job.map_err(|error| listener.send(Err(error))).ok().filter(|job| !job.over)
+    }
+}

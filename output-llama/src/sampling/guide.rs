@@ -1,0 +1,247 @@
+//! Holds a reply to its grammar without changing what the model means.
+//!
+//! A mask alone would end `48,000` at 48, and `"He said "no""` at its second quote. So wherever a
+//! value could end, the guide looks at what the model would write with no mask. To see past a comma
+//! or a quote, it shows the model that token *on trial*, and takes it back if need be.
+
+use std::sync::{Arc, LazyLock};
+
+use llguidance::Matcher;
+use llguidance::toktrie::{SimpleVob, TokenId, TokenizerEnv};
+use output_runtime::provider::{ProviderError, Stop};
+use regex::Regex;
+use serde_json::Value;
+
+use super::cursor::{Cursor, Place};
+use super::grammar::refusal;
+use super::sampler::Scores;
+use crate::vocabulary::Vocabulary;
+
+/// The most tokens of a number that are followed outside the grammar.
+const MAX_TRIAL: usize = 32;
+
+/// What to do with a reply next.
+pub enum Step {
+    /// Shows the model a token that is not yet part of the reply.
+    Try(TokenId),
+    /// Adds these tokens to the reply, in place of those on trial.
+    Write(Vec<TokenId>),
+    /// Ends the reply with this text, which the model meant and the grammar refuses.
+    Leave(String, Stop),
+}
+
+enum Trial {
+    /// A token that ends in a quote, which may close a string or belong to its text.
+    Quote(TokenId),
+    /// Tokens after a digit, and the token that ends the number if they are no part of it.
+    Number { tokens: Vec<TokenId>, ending: TokenId },
+}
+
+pub struct Guide {
+    matcher: Matcher,
+    vocabulary: Arc<Vocabulary>,
+    cursor: Cursor,
+    /// What the grammar allows next.
+    mask: SimpleVob,
+    /// The reply is in prose, or in a string that is not one of a set of options.
+    in_text: bool,
+    /// The model has just picked a digit, so only it can say whether the number is over.
+    in_number: bool,
+    trial: Option<Trial>,
+}
+
+impl Guide {
+    pub fn new(matcher: Matcher, start: Place, vocabulary: Arc<Vocabulary>) -> Self {
+        let (cursor, mask) = (Cursor::new(start), SimpleVob::new());
+        Self { matcher, vocabulary, cursor, mask, in_text: false, in_number: false, trial: None }
+    }
+
+    /// Moves past a token of the reply. `picked` says that the grammar did not force it.
+    pub fn consume(&mut self, token: TokenId, picked: bool) -> Result<(), ProviderError> {
+        self.matcher.consume_token(token).map_err(refusal)?;
+        self.cursor.advance(&self.vocabulary.bytes(token));
+        self.in_text &= self.cursor.place != Place::Json;
+        self.in_number = picked && !self.in_text && self.cursor.number().is_some();
+        Ok(())
+    }
+
+    /// The tokens that must come next. If there are none, the model is to [`choose`](Self::choose).
+    pub fn forced(&mut self) -> Result<Vec<TokenId>, ProviderError> {
+        if !self.in_number && !self.matcher.is_stopped() {
+            let forced = self.matcher.compute_ff_tokens();
+            if !forced.is_empty() {
+                return Ok(forced);
+            }
+        }
+        self.mask = self.matcher.compute_mask_or_eos().map_err(refusal)?;
+        self.in_text |= self.is_free();
+        let is_forced = !self.in_number && (self.matcher.is_stopped() || self.mask.num_set() == 1);
+        Ok(Vec::from_iter(
+            self.mask.first_bit_set().filter(|_| is_forced).map(|only| only as TokenId),
+        ))
+    }
+
+    /// `None` means that no score is a number.
+    pub fn choose(&mut self, scores: Scores<'_>) -> Option<Step> {
+        let meant = scores.likeliest(|_| true)?;
+        match self.trial.take() {
+            Some(Trial::Quote(quote)) => Some(self.settle_quote(quote, meant)),
+            Some(Trial::Number { tokens, ending }) => {
+                Some(self.follow_number(tokens, meant, ending))
+            }
+            None if self.cursor.place == Place::Prose => {
+                Some(Step::Write(vec![scores.text(|token| self.allows(token))?]))
+            }
+            None if self.in_text => self.choose_in_string(meant, scores),
+            None => self.choose_in_json(meant, scores),
+        }
+    }
+
+    fn choose_in_json(&mut self, meant: TokenId, scores: Scores<'_>) -> Option<Step> {
+        let start = self.allowed_start(meant);
+        let picked = start.or_else(|| scores.choice(|token| self.allows(token)))?;
+        let ends_number = |token| match self.spelling(token) {
+            [first, ..] if self.cursor.place == Place::String => *first == b'"',
+            [first, ..] => !first.is_ascii_alphanumeric() && *first != b'.',
+            [] => false,
+        };
+        // A number that can't end yet is a part of an option, and the mask alone decides.
+        let ending = self.in_number.then(|| match start {
+            Some(start) if ends_number(start) => Some(start),
+            _ => scores.choice(|token| self.allows(token) && ends_number(token)),
+        });
+        let Some(ending) = ending.flatten() else { return Some(Step::Write(vec![picked])) };
+        let next = if self.allows(meant) { picked } else { meant };
+        Some(match self.spelling(next) {
+            [b'0'..=b'9', ..] => self.follow_number(Vec::new(), next, ending),
+            _ if self.cursor.place == Place::Json => self.follow_number(Vec::new(), next, ending),
+            _ => Step::Write(vec![if self.allows(meant) { picked } else { ending }]),
+        })
+    }
+
+    /// Lets the model go on from a digit with no mask, until it is plain whether the number goes on.
+    fn follow_number(&mut self, mut tokens: Vec<TokenId>, next: TokenId, ending: TokenId) -> Step {
+        // Letters and digits, and single signs before digits: `k`, `,000`, `/2`.
+        const MORE: &str = r#"[\pL\pN]|[^"\]}\n]\pN"#;
+        static ALONE: LazyLock<Regex> = LazyLock::new(|| regex(&format!("^(?:{MORE})*")));
+        // Inside brackets a word can only belong to the number, as ` million` does.
+        static INSIDE: LazyLock<Regex> = LazyLock::new(|| regex(&format!(r"^(?:{MORE}| \pL)*")));
+        static THOUSANDS: LazyLock<Regex> = LazyLock::new(|| regex(r"^,\d{3}\b"));
+
+        tokens.push(next);
+        let bytes = Vec::from_iter(tokens.iter().flat_map(|&token| self.spelling(token)).copied());
+        if bytes.last().is_some_and(u8::is_ascii_digit) && self.accepts(&tokens) {
+            return Step::Write(tokens);
+        }
+        let (text, bracket) = (String::from_utf8_lossy(&bytes), self.cursor.open.last());
+        let pattern = if bracket.is_some() { &INSIDE } else { &ALONE };
+        let (more, rest) = text.split_at(pattern.find(&text).map_or(0, |more| more.end()));
+        if rest.chars().count() <= 1
+            && !rest.contains(['"', ']', '}', '\n'])
+            && tokens.len() < MAX_TRIAL
+        {
+            self.trial = Some(Trial::Number { tokens, ending });
+            return Step::Try(next);
+        }
+        // In a list, `1,2` is two numbers. `1,250` could be one or two.
+        let is_next_item =
+            bracket == Some(&b'[') && more.starts_with(',') && !THOUSANDS.is_match(more);
+        if more.is_empty() || is_next_item {
+            return Step::Write(vec![ending]);
+        }
+        let number = self.cursor.number().unwrap_or_default();
+        let stop = match (bracket, self.cursor.place) {
+            (None, Place::Json) => Stop::Done,
+            _ => Stop::Malformed(format!(
+                "{number}{more} is not a number that the schema allows. Write a number's whole value \
+                 in digits, with no separator or unit, and put a space after a comma between numbers"
+            )),
+        };
+        Step::Leave(more.to_owned(), stop)
+    }
+
+    fn choose_in_string(&mut self, meant: TokenId, scores: Scores<'_>) -> Option<Step> {
+        let (start, bytes) = (self.allowed_start(meant), self.spelling(meant));
+        if let (false, None, Ok(text)) = (self.allows(meant), start, str::from_utf8(bytes)) {
+            if text.contains('\\') || !self.is_free() {
+                let reason = r"a string has an escape that JSON lacks. Write a backslash as \\";
+                return Some(Step::Leave(text.to_owned(), Stop::Malformed(reason.into())));
+            }
+            // Such as a line break, which JSON has only as `\n`.
+            let quoted = Value::from(text).to_string();
+            let escaped = self.vocabulary.tokenize_bytes(&quoted.as_bytes()[1..quoted.len() - 1]);
+            if !text.contains('"') && self.accepts(&escaped) {
+                return Some(Step::Write(escaped));
+            }
+        }
+        // A digit is not left to chance in a string either, since it may be a date's or a price's.
+        let picked = match start {
+            Some(start) => start,
+            None if self.spelling(meant).iter().any(u8::is_ascii_digit) => {
+                scores.choice(|token| self.allows(token))?
+            }
+            None => scores.text(|token| self.allows(token))?,
+        };
+        let bytes = self.spelling(picked);
+        let quote = bytes.iter().position(|&byte| byte == b'"');
+        let Some(quote) = quote.filter(|_| self.is_free()) else {
+            return Some(Step::Write(vec![picked]));
+        };
+        // What follows the quote in the same token decides whether a list goes on. That is a choice.
+        let closes =
+            |token| self.allows(token) && self.spelling(token).starts_with(&bytes[..=quote]);
+        let picked = start.or_else(|| scores.choice(closes))?;
+        if self.spelling(picked).len() > quote + 1 || bytes[..quote].ends_with(b"\\") {
+            return Some(Step::Write(vec![picked]));
+        }
+        self.trial = Some(Trial::Quote(picked));
+        Some(Step::Try(picked))
+    }
+
+    /// Escapes a quote that the model goes on from with a word. After a whole answer, a space and a
+    /// word are a remark on it, and no part of it.
+    fn settle_quote(&mut self, quote: TokenId, next: TokenId) -> Step {
+        let next = self.spelling(next);
+        let next = next.strip_prefix(b" ").filter(|_| !self.cursor.open.is_empty()).unwrap_or(next);
+        let is_word = String::from_utf8_lossy(next).starts_with(char::is_alphanumeric);
+        let mut escaped = self.spelling(quote).to_vec();
+        escaped.insert(escaped.len() - 1, b'\\');
+        let escaped = is_word.then(|| self.vocabulary.tokenize_bytes(&escaped));
+        Step::Write(escaped.filter(|escaped| self.accepts(escaped)).unwrap_or(vec![quote]))
+    }
+
+    /// For a token that the grammar refuses, the longest start of it that closes something and is allowed.
+    ///
+    /// `"]}` still ends its list, though the object has more keys. The end of a turn ends a string.
+    fn allowed_start(&self, token: TokenId) -> Option<TokenId> {
+        let ends_string = self.in_text && self.vocabulary.ends_reply(token);
+        let bytes = if ends_string { b"\"" } else { self.spelling(token) };
+        let starts = (1..=bytes.len())
+            .rev()
+            .filter(|&len| !self.allows(token) && br#"",]}"#.contains(&bytes[len - 1]));
+        let trie = self.vocabulary.tok_trie();
+        starts.filter_map(|len| trie.token_id(&bytes[..len])).find(|&start| self.allows(start))
+    }
+
+    /// Whether most tokens are allowed, as only free text has it.
+    fn is_free(&self) -> bool {
+        self.mask.num_set() > self.mask.len() / 2
+    }
+
+    fn allows(&self, token: TokenId) -> bool {
+        self.mask.is_allowed(token)
+    }
+
+    fn accepts(&mut self, tokens: &[TokenId]) -> bool {
+        self.matcher.validate_tokens(tokens).is_ok_and(|valid| valid == tokens.len())
+    }
+
+    /// A token's bytes. A marker's begin with one that no text has.
+    fn spelling(&self, token: TokenId) -> &[u8] {
+        self.vocabulary.tok_trie().token(token)
+    }
+}
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is a constant")
+}
