@@ -26,7 +26,8 @@ enum Mood {
 
 #[derive(Debug, Output)]
 struct Dice {
-    rolls: Vec<f32>,
+    first: f32,
+    second: f32,
     lucky: bool,
     bias: f64,
 }
@@ -74,7 +75,7 @@ async fn fifty_seeded_answers_have_the_right_shape_on_the_first_attempt() {
     let counts = [
         finished::<City>(&model, "Rate a city.").await,
         finished::<Mood>(&model, "It rains. How do you feel?").await,
-        finished::<Dice>(&model, "Roll three dice.").await,
+        finished::<Dice>(&model, "Roll two dice.").await,
         finished::<Action>(&model, "A door is ahead. What do you do?").await,
         finished::<Trip>(&model, "Plan a trip to Italy.").await,
     ];

@@ -87,13 +87,16 @@ async fn a_schema_too_large_or_endless_gives_a_short_plain_error() {
     let choice = |count: u64| {
         Format::choice((0..count).map(|n| format!("part {n} of {}", n * 7919))).unwrap()
     };
-    for error in [
-        usual.agent().answer_with(choice(50_000)).ask("Pick a part.").await.unwrap_err(),
-        bare.agent().answer_with(choice(50_000)).ask("Pick a part.").await.unwrap_err(),
-        usual.agent().answer::<Endless>().ask("Go on.").await.unwrap_err(),
+    for (outcome, cause) in [
+        (usual.agent().answer_with(choice(50_000)).ask("Pick a part.").await.map(drop), "too long"),
+        (
+            bare.agent().answer_with(choice(50_000)).ask("Pick a part.").await.map(drop),
+            "too many options",
+        ),
+        (usual.agent().answer::<Endless>().ask("Go on.").await.map(drop), "never ends"),
     ] {
-        let message = error.to_string();
+        let message = outcome.unwrap_err().to_string();
         assert!(message.len() < 300, "{message}");
-        assert!(message.contains("too long") || message.contains("contains itself"), "{message}");
+        assert!(message.contains(cause), "{message}");
     }
 }

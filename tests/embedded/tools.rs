@@ -132,10 +132,7 @@ async fn every_seeded_call_names_a_real_tool_with_valid_arguments_and_has_its_ow
 
 #[tokio::test]
 async fn a_turn_can_hold_several_calls_and_they_repeat() {
-    let mut agent = agent(&load(2048).await, "Rain", 2).terminal::<Advice>();
-    for cities in [["Oslo", "Lima"], ["Lima", "Oslo"]].repeat(3) {
-        agent.add_messages(lesson(&cities, "Sun", in_terminal));
-    }
+    let agent = taught(&load(2048).await, "Rain", 2, in_terminal).terminal::<Advice>();
     let question = "What is the weather in Oslo and Lima?";
     let calls = async || agent.ask(question).await.unwrap().record.attempts.remove(0).calls;
     let first = calls().await;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::TokEnv;
 use llguidance::{Matcher, ParserFactory};
-use output_runtime::provider::ProviderError;
+use output_runtime::provider::{Fault, ProviderError};
 
 use super::cursor::Place;
 use super::guide::Guide;
@@ -38,7 +38,10 @@ impl Grammars {
         let known = self.compiled.iter().position(|(known, _)| known == replies);
         let entry = match known.and_then(|index| self.compiled.remove(index)) {
             Some(entry) => entry,
-            None => (replies.clone(), self.compile(replies)?),
+            None => (
+                replies.clone(),
+                self.compile(replies).map_err(|cause| refusal(Fault::Setup, cause))?,
+            ),
         };
         // A shallow clone shares its lexer, so one answer could use up the limits of all the others.
         let matcher = entry.1.deep_clone();
@@ -50,18 +53,19 @@ impl Grammars {
         Ok(Guide::new(matcher, start, self.vocabulary.clone()))
     }
 
-    fn compile(&self, replies: &Replies) -> Result<Matcher, ProviderError> {
-        let grammar = replies.grammar(&self.vocabulary).map_err(refusal)?;
+    fn compile(&self, replies: &Replies) -> Result<Matcher, String> {
+        let grammar = replies.grammar(&self.vocabulary).map_err(|error| error.to_string())?;
         let matcher = Matcher::new(self.factory.create_parser(TopLevelGrammar::from_lark(grammar)));
         tracing::debug!("compiled a grammar");
-        matcher.get_error().map_or(Ok(matcher), |cause| Err(refusal(cause)))
+        matcher.get_error().map_or(Ok(matcher), Err)
     }
 }
 
 /// llguidance's own message can quote the whole grammar, and means little to a caller, so it is only logged.
-pub fn refusal(cause: impl Display) -> ProviderError {
+pub fn refusal(fault: Fault, cause: impl Display) -> ProviderError {
     tracing::debug!("llguidance failed: {:.500}", cause.to_string());
-    crate::request_error(
+    ProviderError::new(
+        fault,
         "the model can't be held to this schema: either it has too many options, \
          or no value fits it, as when a type always contains itself",
     )

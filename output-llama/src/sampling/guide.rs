@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use llguidance::Matcher;
 use llguidance::toktrie::{SimpleVob, TokenId, TokenizerEnv};
-use output_runtime::provider::{ProviderError, Stop};
+use output_runtime::provider::{Fault, ProviderError, Stop};
 use regex::Regex;
 use serde_json::Value;
 
@@ -58,7 +58,7 @@ impl Guide {
 
     /// Moves past a token of the reply. `picked` says that the grammar did not force it.
     pub fn consume(&mut self, token: TokenId, picked: bool) -> Result<(), ProviderError> {
-        self.matcher.consume_token(token).map_err(refusal)?;
+        self.matcher.consume_token(token).map_err(|cause| refusal(Fault::Request, cause))?;
         self.cursor.advance(&self.vocabulary.bytes(token));
         self.in_text &= self.cursor.place != Place::Json;
         self.in_number = picked && !self.in_text && self.cursor.number().is_some();
@@ -67,13 +67,31 @@ impl Guide {
 
     /// The tokens that must come next. If there are none, the model is to [`choose`](Self::choose).
     pub fn forced(&mut self) -> Result<Vec<TokenId>, ProviderError> {
+        let mut closers = Vec::new();
         if !self.in_number && !self.matcher.is_stopped() {
-            let forced = self.matcher.compute_ff_tokens();
+            let (mut forced, bytes) =
+                (self.matcher.compute_ff_tokens(), self.matcher.compute_ff_bytes());
+            // A tokenizer may split `"}}` one way before `,` and another before `]`. Forcing either
+            // split would decide whether the list goes on.
+            let choice_follows = self.vocabulary.tok_trie().decode(&forced).len() < bytes.len();
+            if choice_follows && matches!(bytes.last(), Some(b'}' | b']')) {
+                while forced
+                    .pop_if(|token| {
+                        self.spelling(*token).iter().all(|byte| br#""]}"#.contains(byte))
+                    })
+                    .is_some()
+                {}
+                closers = bytes;
+            }
             if !forced.is_empty() {
                 return Ok(forced);
             }
         }
-        self.mask = self.matcher.compute_mask_or_eos().map_err(refusal)?;
+        self.mask =
+            self.matcher.compute_mask_or_eos().map_err(|cause| refusal(Fault::Request, cause))?;
+        for token in self.vocabulary.tok_trie().all_prefixes(&closers) {
+            self.mask.allow_token(token);
+        }
         self.in_text |= self.is_free();
         let is_forced = !self.in_number && (self.matcher.is_stopped() || self.mask.num_set() == 1);
         Ok(Vec::from_iter(
