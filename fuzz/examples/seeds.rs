@@ -14,7 +14,7 @@ impl Visitor for Seeds {
         let mut sampler = Sampler::new(&T::schema());
         let mut json = || sampler.valid();
         let replies = [
-            json().to_string(),
+            format!("Here: {}.", json()).replace('"', "'"),
             json().to_string(),
             format!("<think>{{}}</think>So:\n```json\n{:#}\n```", json()),
         ];

@@ -2,6 +2,7 @@
 
 mod answers;
 mod prose;
+mod sizes;
 mod values;
 
 use typed_output::{Format, Issues, Output, RepairKind};

@@ -1,4 +1,5 @@
-//! A failure always says why, and a reply that needed no repair has the value that serde reads.
+//! A failure always says why, and a reply that needed no repair has the value that serde reads,
+//! in a fence too. Each span is some text of the reply.
 #![no_main]
 
 use output_fuzz::zoo::Animal;
@@ -9,14 +10,20 @@ struct AgreesWithSerde;
 
 impl Property for AgreesWithSerde {
     fn holds<T: Animal>(reply: &str) {
-        let reading = Format::of::<T>().read(reply, &|_| Issues::new());
+        let format = Format::of::<T>();
+        let (reading, spans) = (format.read(reply, &|_| Issues::new()), format.spans(reply));
+        assert!(spans.values().all(|span| !reply[span.clone()].is_empty()));
+        assert!(reading.value.is_err() || !spans.is_empty());
         match reading.value {
             // serde_json takes `-0` for a float, and knows no byte order mark.
             Ok(_)
                 if !reading.repairs.is_empty()
                     || reply.contains("-0")
                     || reply.starts_with('\u{feff}') => {}
-            Ok(value) => assert_eq!(value, serde_json::from_str(reply).unwrap()),
+            Ok(value) => {
+                assert_eq!(value, serde_json::from_str(reply).unwrap());
+                assert_eq!(T::parse(&format!("```json\n{reply}\n```")), Ok(value));
+            }
             Err(issues) => {
                 assert!(!issues.is_empty() && !issues.to_string().ends_with("- could not be read"))
             }

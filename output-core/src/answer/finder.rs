@@ -234,7 +234,7 @@ impl Finder {
             self.pass_content(self.start + 1);
             return None;
         }
-        self.pass_content(self.value.at);
+        self.pass_content(if matches!(fault, Fault::CutOff) { text.len() } else { self.value.at });
         match fault {
             Fault::Malformed(..) if !self.value.is_structured => self.state = State::Phrase(fault),
             // Going on could pick a value from inside a broken answer.

@@ -12,7 +12,7 @@ use std::ops::Range;
 pub(crate) use fault::Fault;
 pub(crate) use finder::{Event, Finder};
 use serde_json::Value;
-pub(crate) use tokenizer::{Token, TokenKind, unescape};
+pub(crate) use tokenizer::{Token, TokenKind};
 
 use crate::RepairKind;
 use crate::shape::Kinds;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Answer;
-use super::tokenizer::{Token, TokenKind, Tokenizer, unescape};
+use super::tokenizer::{Token, TokenKind, Tokenizer};
+use crate::read::decoded;
 use crate::{Path, Segment};
 
 impl Answer {
@@ -17,8 +18,7 @@ impl Answer {
         while let Ok(Some(Token { kind, json, source })) = tokens.next(reply, true) {
             let start = match (kind, path.0.last_mut()) {
                 (TokenKind::Key, Some(last)) => {
-                    let key = unescape(&tokens.json[json.start + 1..json.end - 1]);
-                    *last = Segment::Key(key.unwrap_or_default().into());
+                    *last = Segment::Key(decoded(&tokens.json[json]).unwrap_or_default().into());
                     continue;
                 }
                 (TokenKind::Begin, _) => {

@@ -11,6 +11,7 @@ use jsonc_parser::{Scanner, ScannerOptions};
 
 use super::Fault;
 use crate::RepairKind;
+use crate::read::string::{escape, plain_len};
 
 /// JSON5's further numbers and escapes stay errors.
 const OPTIONS: ScannerOptions = ScannerOptions {
@@ -111,6 +112,8 @@ impl Tokenizer {
         }
         let (scanned, len) = match rest.as_bytes() {
             [b'"' | b'\'', ..] => (Some(Scanned::String("".into())), 1),
+            [b',', ..] => (Some(Scanned::Comma), 1),
+            [b':', ..] => (Some(Scanned::Colon), 1),
             // Python's comment.
             [b'#', b' ', ..] => {
                 let len = rest.find('\n').unwrap_or(rest.len());
@@ -210,28 +213,23 @@ impl Tokenizer {
     }
 
     fn in_string(&mut self, rest: &str, quote: u8) -> Result<Option<Token>, Fault> {
-        let is_plain = |byte: &u8| *byte >= b' ' && ![quote, b'"', b'\\'].contains(byte);
         let (len, json): (_, Cow<'_, str>) = match rest.as_bytes() {
             [] | [b'\\'] => return Ok(None),
             [byte, ..] if *byte == quote => return Ok(self.end_string()),
             [b'"', ..] => (1, "\\\"".into()),
             [b'\\', b'\'', ..] if quote == b'\'' => (2, "'".into()),
-            [b'\\', escape @ ..] => {
-                let len = match escape {
-                    // The first half of a surrogate pair means nothing alone.
-                    [b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'b' | b'A' | b'B', ..] => 12,
-                    [b'u', ..] => 6,
-                    _ => 2,
-                };
-                match rest.get(..len).filter(|escape| unescape(escape).is_some()) {
-                    Some(escape) => (len, escape.into()),
-                    None if rest.len() < len && !rest.contains(quote as char) => return Ok(None),
-                    None => {
-                        let problem = "this is no JSON escape; double the backslash";
-                        return Err(Fault::Malformed(self.at, problem));
-                    }
+            [b'\\', ..] => match escape(rest) {
+                (len, Some(_)) => (len, rest[..len].into()),
+                (len, None) if rest.len() < len && !rest.contains(quote as char) => {
+                    return Ok(None);
                 }
-            }
+                _ => {
+                    return Err(Fault::Malformed(
+                        self.at,
+                        "this is no JSON escape; double the backslash",
+                    ));
+                }
+            },
             // Spelled as `\n`, it could be taken for the start of a LaTeX command.
             [byte @ (b'\n' | b'\r' | b'\t'), ..] => {
                 self.slipped(RepairKind::RawLineBreak);
@@ -239,7 +237,12 @@ impl Tokenizer {
             }
             [..b' ', ..] => return Err(Fault::Malformed(self.at, "escape this control character")),
             bytes => {
-                let len = bytes.iter().take_while(|byte| is_plain(byte)).count();
+                let len = match quote {
+                    b'"' => plain_len(bytes),
+                    _ => {
+                        rest.find(|c| matches!(c, ..' ' | '"' | '\'' | '\\')).unwrap_or(rest.len())
+                    }
+                };
                 (len, rest[..len].into())
             }
         };
@@ -284,13 +287,5 @@ impl Tokenizer {
             (Expects::Separator, _) => "expected `,` or `]`",
         };
         Fault::Malformed(self.at, problem)
-    }
-}
-
-/// The text that the inside of a JSON string stands for.
-pub(crate) fn unescape(json: &str) -> Option<Cow<'_, str>> {
-    match json.contains('\\') {
-        true => serde_json::from_str::<String>(&format!("\"{json}\"")).ok().map(Cow::Owned),
-        false => Some(json.into()),
     }
 }

@@ -5,9 +5,10 @@ use std::mem;
 use super::Change;
 use super::position::{Frame, Members, Place, Purpose, State, Trimmer};
 use super::step::{Action, Step};
-use crate::answer::{Token, TokenKind, unescape};
+use crate::answer::{Token, TokenKind};
 use crate::issue::excerpt;
-use crate::read::read_json;
+use crate::read::string::escape;
+use crate::read::{decoded, read_json};
 use crate::shape::{Enum, Kinds, Layout, Len, Rules, Shape, WRAPPER};
 use crate::{Issues, Limits, Path, Segment};
 
@@ -84,8 +85,10 @@ impl Walk {
             }
             State::Text { rules, trimmer, .. } if kind == TokenKind::Text => {
                 self.at += 1;
-                let more = unescape(text).unwrap_or_default();
-                let shown = if rules.trim { trimmer.pass(&more) } else { more };
+                let mut bytes = [0; 4];
+                let escaped = text.starts_with('\\').then(|| escape(text).1).flatten();
+                let more = escaped.map_or(text, |escaped| escaped.encode_utf8(&mut bytes));
+                let shown = if rules.trim { trimmer.pass(more) } else { more.into() };
                 self.grew |= !shown.is_empty();
                 self.send(Action::Text(&shown), sink);
             }
@@ -246,7 +249,7 @@ impl Walk {
             }
             _ => {
                 self.at += 1;
-                self.key(&unescape(&token[1..token.len() - 1]).unwrap_or_default(), sink);
+                self.key(&decoded(token).unwrap_or_default(), sink);
             }
         }
     }
@@ -267,7 +270,7 @@ impl Walk {
 
     fn whole(&mut self, text: &str, start: usize, purpose: Purpose, sink: Sink<'_>) {
         let json = self.since(start, text);
-        let name = || serde_json::from_str::<String>(json).ok();
+        let name = || decoded(json);
         match purpose {
             Purpose::Tag(choice) => {
                 if let Some(content) =

@@ -3,112 +3,71 @@
 //! `"\frac"` is valid JSON for a form feed and `rac`. Only the text around an escape can tell such a
 //! slip from an honest line break or tab.
 
-/// LaTeX commands that are no word once their first letter is taken for an escape.
-const COMMANDS: &[&str] = &[
-    "nabla",
-    "neq",
-    "newcommand",
-    "newline",
-    "newpage",
-    "nexists",
-    "ngeq",
-    "nleq",
-    "nmid",
-    "noindent",
-    "nolimits",
-    "nonumber",
-    "normalsize",
-    "notin",
-    "nparallel",
-    "nsubseteq",
-    "rangle",
-    "rbrace",
-    "rbrack",
-    "rceil",
-    "renewcommand",
-    "rfloor",
-    "rho",
-    "right",
-    "rightarrow",
-    "rightleftharpoons",
-    "rvert",
-    "tanh",
-    "tau",
-    "tbinom",
-    "text",
-    "textbf",
-    "textcolor",
-    "textit",
-    "textrm",
-    "textsc",
-    "textsf",
-    "textstyle",
-    "texttt",
-    "tfrac",
-    "therefore",
-    "theta",
-    "tilde",
-    "times",
-    "triangle",
-    "triangleq",
-];
-
-/// Commands whose other letters could start a line or a cell. They count only in a formula.
-const SHORT_COMMANDS: &[&str] =
-    &["ne", "neg", "not", "nu", "ref", "rm", "tag", "tan", "title", "to", "top"];
-
-/// The first backslash in a JSON string that was surely meant as itself, with the word after it.
-pub(super) fn undoubled(json: &str) -> Option<&str> {
-    let mut escaped = 0;
-    memchr::memchr_iter(b'\\', json.as_bytes()).find_map(|at| {
-        if at < escaped {
-            return None;
-        }
-        escaped = at + 2;
-        match json.as_bytes().get(at + 1..at + 3)? {
-            [b'b' | b'f' | b'n' | b'r' | b't', b'!' | b'#'..=b'[' | b'^'..=b'~'] => {
-                let len = json[at + 1..].bytes().take_while(u8::is_ascii_alphabetic).count();
-                let (word, after) = json[at + 1..].split_at(len);
-                is_literal(&json[..at], word, after).then(|| &json[at..=at + len])
-            }
-            _ => None,
-        }
-    })
-}
-
-/// Whether the backslash between `before` and `word` belongs to a command, a regex or a path.
-fn is_literal(before: &str, word: &str, after: &str) -> bool {
-    let (letter, rest) = word.split_at(1);
-    let is_one_word = rest.starts_with(|c: char| c.is_ascii_lowercase());
-    match letter {
+/// Whether the backslash between these two parts of a JSON string belongs to a LaTeX command, a
+/// regex or a path.
+#[inline]
+pub(super) fn is_literal(before: &str, after: &str) -> bool {
+    match after.as_bytes() {
         // Nobody writes a backspace before a word, nor a form feed inside one.
-        "b" if !rest.is_empty() || after.starts_with(['(', '[']) => true,
-        "f" if is_one_word => true,
-        _ if !is_one_word => false,
-        _ if COMMANDS.contains(&word) => true,
-        _ if SHORT_COMMANDS.contains(&word) && is_formula(before, after) => true,
-        _ => is_path(before, letter == "n", after),
+        [b'b', next, ..] => next.is_ascii_alphabetic() || b"([".contains(next),
+        [b'f', b'a'..=b'z', ..] => true,
+        [letter @ (b'n' | b'r' | b't'), b'a'..=b'z', ..] => {
+            let len = after.bytes().take_while(u8::is_ascii_alphabetic).count();
+            let (word, rest) = after.split_at(len);
+            is_command(before, word, rest) || is_path(before.as_bytes(), *letter == b'n', rest)
+        }
+        _ => false,
     }
 }
 
-fn is_formula(before: &str, after: &str) -> bool {
-    before == "\"" || before.ends_with([' ', '$', '(', '=']) || after.starts_with(['{', '^', '$'])
+#[rustfmt::skip]
+fn is_command(before: &str, word: &str, after: &str) -> bool {
+    match word {
+        // These are no word once their first letter is taken for an escape.
+        "nabla" | "neq" | "newcommand" | "newline" | "newpage" | "nexists" | "ngeq" | "nleq" | "nmid"
+        | "noindent" | "nolimits" | "nonumber" | "normalsize" | "notin" | "nparallel" | "nsubseteq"
+        | "rangle" | "rbrace" | "rbrack" | "rceil" | "renewcommand" | "rfloor" | "rho" | "right"
+        | "rightarrow" | "rightleftharpoons" | "rvert" | "tanh" | "tau" | "tbinom" | "text" | "textbf"
+        | "textcolor" | "textit" | "textrm" | "textsc" | "textsf" | "textstyle" | "texttt" | "tfrac"
+        | "therefore" | "theta" | "tilde" | "times" | "triangle" | "triangleq" => true,
+        // The other letters of these could start a line or a cell, so they count only in a formula.
+        "ne" | "neg" | "not" | "nu" | "ref" | "rm" | "tag" | "tan" | "title" | "to" | "top" => {
+            before.is_empty() || before.ends_with([' ', '$', '(', '=']) || after.starts_with(['{', '^', '$'])
+        }
+        _ => false,
+    }
 }
 
 /// A line break needs the most evidence, since lists of paths and lines such as `Plan C:` end in one.
-fn is_path(before: &str, is_line_break: bool, after: &str) -> bool {
-    // A path is short, and looking further back at each escape would take quadratic time.
-    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(80))..];
-    let line = near.rsplit("\\n").next().unwrap_or_default();
-    let mut words = line.rsplit([' ', '"', '\'', '`', '(']);
-    let (start, earlier) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
-    let names_a_file = matches!(after.as_bytes(), [b'.', b'a'..=b'z', ..] | [b'\\', b'a'..=b'm' | b'o'..=b'z', ..]);
-    match start.as_bytes() {
+fn is_path(before: &[u8], is_line_break: bool, after: &str) -> bool {
+    if is_line_break && !matches!(before.last(), Some(b':' | b'.' | b'~' | b'%')) {
+        return false;
+    }
+    let names_a_file = matches!(
+        after.as_bytes(),
+        [b'.', b'a'..=b'z', ..] | [b'\\', b'a'..=b'm' | b'o'..=b'z', ..]
+    );
+    let start = last_word(before);
+    match start {
         b"Q:" => false,
         [b'C'..=b'Z' | b'c', b':'] => {
-            !is_line_break || names_a_file || !earlier.starts_with(char::is_uppercase)
+            let earlier = last_word(&before[..before.len().saturating_sub(3)]);
+            !is_line_break || names_a_file || !earlier.first().is_some_and(u8::is_ascii_uppercase)
         }
         b"." | b".." | b"~" | [b'%', _, .., b'%'] => !is_line_break || names_a_file,
-        _ => !is_line_break && start.contains("\\\\") && !start.ends_with('\\'),
+        // Its earlier backslashes were doubled.
+        [.., last] if !is_line_break && *last != b'\\' => {
+            start.windows(2).any(|pair| pair == br"\\")
+        }
+        _ => false,
     }
+}
+
+/// The word that `text` ends in. It is cut short, or a string of escapes would take quadratic time.
+fn last_word(text: &[u8]) -> &[u8] {
+    let starts_word = |at: &usize| {
+        matches!(text[..*at], [] | [.., b' ' | b'"' | b'\'' | b'`' | b'('] | [.., b'\\', b'n'])
+    };
+    let earliest = text.len().saturating_sub(80);
+    &text[(earliest..=text.len()).rfind(starts_word).unwrap_or(earliest)..]
 }

@@ -1,12 +1,15 @@
-//! A position in strict JSON that can be rewound. jiter decodes escapes and floats.
+//! A position in strict JSON that can be rewound.
 //!
-//! Short strings and small integers are most of a reply, and a call into jiter costs more than
-//! reading one, so they are matched inline.
+//! jiter reads floats. Small integers and keys are most of a reply, and a call into jiter costs more
+//! than reading one, so they are matched inline.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use jiter::{Jiter, Peek};
+
+use super::backslash::is_literal;
+use super::string::{escape, plain_len};
 
 /// A value of fewer bytes is skipped about as fast as its end is looked up.
 const LONG_VALUE: usize = 128;
@@ -19,6 +22,10 @@ pub(crate) struct Cursor<'a> {
     /// Where the long values that were skipped end, by where they start. Tags, flattened fields and
     /// untagged variants skip the same value again at every level above it.
     ends: BTreeMap<usize, usize>,
+    /// In the last string with escapes: where a backslash is that was meant as itself.
+    pub undoubled: Option<usize>,
+    /// Strings with escapes are decoded here, so that each takes one allocation.
+    decoded: String,
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +67,8 @@ impl Members {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str, offset: usize, room: usize) -> Self {
-        Self { text, at: Mark { offset, room }, broken: false, ends: BTreeMap::new() }
+        let (broken, ends, undoubled, decoded) = Default::default();
+        Self { text, at: Mark { offset, room }, broken, ends, undoubled, decoded }
     }
 
     #[inline]
@@ -167,25 +175,37 @@ impl<'a> Cursor<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn string(&mut self) -> Option<Cow<'a, str>> {
         let inside = self.at.offset + 1;
-        match self.text.get(inside..).and_then(plain_string) {
-            Some(text) => {
-                self.at.offset = inside + text.len() + 1;
-                Some(Cow::Borrowed(text))
-            }
-            None => self.decoded_string(),
+        let rest = self.text.get(inside..)?;
+        let len = plain_len(rest.as_bytes());
+        if rest.as_bytes().get(len) != Some(&b'"') {
+            return self.decode(inside, len).map(Cow::Owned);
         }
+        self.at.offset = inside + len + 1;
+        rest.get(..len).map(Cow::Borrowed)
     }
 
-    fn decoded_string(&mut self) -> Option<Cow<'a, str>> {
-        let mut jiter = Jiter::new(self.rest());
-        let len = jiter.known_str().map_err(|_| self.fail()).ok()?.len();
-        let inside = self.at.offset + 1;
-        self.at.offset += jiter.current_index();
-        // Every escape is longer than what it stands for, so equal lengths mean that there was none.
-        if jiter.current_index() == len + 2 {
-            return self.text.get(inside..inside + len).map(Cow::Borrowed);
+    /// Decodes the string whose text starts at `inside`, with `plain` bytes before its first escape.
+    fn decode(&mut self, inside: usize, mut plain: usize) -> Option<String> {
+        let (text, mut at) = (&self.text[inside..], 0);
+        self.decoded.clear();
+        self.undoubled = None;
+        loop {
+            self.decoded.push_str(&text[at..at + plain]);
+            at += plain;
+            let (len, escaped) = match text.as_bytes().get(at) {
+                Some(b'"') => break,
+                Some(b'\\') if let (len, Some(escaped)) = escape(&text[at..]) => (len, escaped),
+                _ => return self.fail().then(String::new),
+            };
+            if escaped < ' ' && is_literal(&text[..at], &text[at + 1..]) {
+                self.undoubled.get_or_insert(inside + at);
+            }
+            self.decoded.push(escaped);
+            at += len;
+            plain = plain_len(&text.as_bytes()[at..]);
         }
-        String::from_utf8(jiter.into_tape()).ok().map(Cow::Owned)
+        self.at.offset = inside + at + 1;
+        Some(self.decoded.clone())
     }
 
     /// Passes the next value if it is a plain integer of up to 18 digits, which always fits.
@@ -255,22 +275,9 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The text before the closing quote, if it is short and has no escape or control character.
-/// Reads 8 bytes a step. jiter's SIMD is faster on longer strings.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn plain_string(text: &str) -> Option<&str> {
-    let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
-    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
-    for (index, chunk) in text.as_bytes().as_chunks().0.iter().take(3).enumerate() {
-        let word = u64::from_le_bytes(*chunk);
-        let stops = below(word, b' ') | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1);
-        if stops != 0 {
-            let (plain, rest) =
-                text.split_at_checked(index * 8 + stops.trailing_zeros() as usize / 8)?;
-            return rest.starts_with('"').then_some(plain);
-        }
-    }
-    None
+/// The text that this JSON stands for, if it is a string.
+pub(crate) fn decoded(json: &str) -> Option<Cow<'_, str>> {
+    json.starts_with('"').then(|| Cursor::new(json, 0, 0).string())?
 }
 
 /// `a == b` for short names, without a call to `memcmp`.

@@ -18,6 +18,7 @@ mod scalar;
 mod shared;
 mod stack;
 mod steps;
+pub(crate) mod string;
 mod unique;
 mod untagged;
 mod variant;
@@ -25,6 +26,7 @@ mod wrapper;
 
 use std::fmt::Display;
 
+pub(crate) use cursor::decoded;
 use cursor::{Cursor, Mark};
 #[cfg(feature = "jsonschema")]
 pub(crate) use guided::Leniency;

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use super::backslash::undoubled;
 use super::cursor::Mark;
 use super::{Reader, excerpt, find_label};
 use crate::Issue;
@@ -17,7 +16,9 @@ impl<'a> Reader<'a> {
         let start = self.cursor.start();
         let mut text = match self.cursor.peek() {
             b'"' => match self.cursor.string()? {
-                Cow::Owned(_) if !self.check_escapes(start) => return None,
+                Cow::Owned(_) if let Some(at) = self.cursor.undoubled => {
+                    return self.reject_backslash(start, at);
+                }
                 text => text,
             },
             _ => self.coerced_string(rules)?.into(),
@@ -33,14 +34,16 @@ impl<'a> Reader<'a> {
         passes.then_some(text)
     }
 
-    fn check_escapes(&mut self, start: Mark) -> bool {
-        let Some(slip) = undoubled(self.cursor.since(start)).map(excerpt) else { return true };
+    #[cold]
+    fn reject_backslash<T>(&mut self, start: Mark, at: usize) -> Option<T> {
+        let rest = &self.cursor.text[at..];
+        let slip = excerpt(&rest[..=rest[1..].bytes().take_while(u8::is_ascii_alphabetic).count()]);
         let escape = &slip[..2];
         let message = format!(
             "JSON reads the {escape} of {slip} as a control character; double the backslash, as in \\{slip}, or write the character as a \\u escape"
         );
         self.note(start.offset, Issue::new(message));
-        false
+        None
     }
 
     #[cold]
