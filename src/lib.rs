@@ -55,17 +55,32 @@ pub mod shape {
 }
 
 /// Compiles and runs the manual's examples.
-#[cfg(all(doctest, feature = "compatible", feature = "jsonschema", feature = "llama"))]
+#[cfg(doctest)]
 mod manual {
+    /// Without the features that it needs, a page is listed as an ignored test that names them.
     macro_rules! pages {
-        ($($page:ident)*) => {$(
+        ($($page:ident),* if $features:meta, else $needs:ident) => {$(
+            #[cfg($features)]
             #[doc = include_str!(concat!("../docs/", stringify!($page), ".md"))]
             mod $page {}
+
+            #[cfg(not($features))]
+            mod $page {
+                /// ```ignore
+                /// ```
+                mod $needs {}
+            }
         )*};
     }
 
-    #[doc = include_str!("../README.md")]
+    #[cfg_attr(feature = "runtime", doc = include_str!("../README.md"))]
+    #[cfg_attr(not(feature = "runtime"), doc = "```ignore\n```")]
     mod readme {}
 
-    pages!(agents architecture dialects embedded games inspector pools providers reading streaming testing tools zod);
+    pages!(dialects, reading, zod if feature = "jsonschema", else needs_the_jsonschema_feature);
+    pages!(embedded if feature = "llama", else needs_the_llama_feature);
+    pages!(
+        agents, architecture, games, inspector, pools, providers, streaming, testing, tools
+        if all(feature = "cited", feature = "compatible"), else needs_the_default_features
+    );
 }
