@@ -18,8 +18,30 @@ pub fn unseen_urls(text: &str, transcript: &Transcript) -> Result<(), Issues> {
     });
     // Text may be JSON, in which a URL can follow `\n`.
     let lines = text.split("\\n").flat_map(|line| line.split("\\t"));
-    let urls = lines.flat_map(addresses).chain(link_targets);
-    check_shown(urls.map(|url| (url, |issue| issue)), transcript)
+    let urls = lines.flat_map(words).flat_map(|word| {
+        let mut found = addresses(word).peekable();
+        let unlinked = unlinked_url(word).filter(|_| found.peek().is_none());
+        found.chain(unlinked)
+    });
+    check_shown(urls.chain(link_targets).map(|url| (url, |issue| issue)), transcript)
+}
+
+/// A URL that no page would link but that could be cited, such as `doi:10.1/a` or `ex.org/a`.
+fn unlinked_url(word: &str) -> Option<&str> {
+    let word = word.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let word = word.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '/');
+    let is_name = |text: &str| text.len() > 1 && text.chars().all(|c| c.is_ascii_alphabetic());
+    let has_scheme = word
+        .split_once(':')
+        .is_some_and(|(scheme, rest)| is_name(scheme) && rest.starts_with(char::is_alphanumeric));
+    let host = word.split_once('/').and_then(|(host, _)| host.rsplit_once('.'));
+    let has_host = host.is_some_and(|(_, domain)| is_name(domain));
+    (word.contains("://") || has_scheme || has_host).then_some(word)
+}
+
+/// Splits at what no URL holds. The finder passes over a host that some of these follow.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || "`\"<>|".contains(c))
 }
 
 /// Gives an issue for each URL that was never shown. Its function puts that issue at its path.
@@ -48,8 +70,7 @@ pub fn find_urls(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// All that a page would link in plain text: URLs, `www.` hosts and email addresses.
 pub fn addresses(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split_whitespace().filter(|word| is_address(word));
-    words.flat_map(|word| {
+    words(text).filter(|word| is_address(word)).flat_map(|word| {
         let links = Vec::from_iter(LinkFinder::new().links(word));
         // The finder passes over the first of `https://a.org,https://b.org`.
         let skipped = &word[..links.first().map_or(word.len(), |link| link.start())];
@@ -60,8 +81,7 @@ pub fn addresses(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn www_link(word: &str) -> Option<&str> {
-    let mut starts =
-        word.match_indices(|c| "([<>*_~`\"'".contains(c)).map(|(at, _)| &word[at + 1..]);
+    let mut starts = word.match_indices(|c| "([*_~'".contains(c)).map(|(at, _)| &word[at + 1..]);
     let host = if is_www(word) { word } else { starts.find(|rest| is_www(rest))? };
     let scheme = "http://";
     let url = find_urls(&format!("{scheme}{host}")).next().filter(|url| url.start == 0)?;
@@ -72,7 +92,7 @@ fn is_www(url: &str) -> bool {
     url.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("www."))
 }
 
-/// A plain word is no address, however often it was shown.
+/// False for a plain word, which must not count as a URL that was shown.
 fn is_address(text: &str) -> bool {
     without_scheme(text).contains([':', '/', '.'])
 }
@@ -104,6 +124,8 @@ fn shown<'u>(
             .then(|| Some(serde_json::from_str::<serde_json::Value>(text).ok()?.to_string()))
             .flatten();
         let text = decoded.as_deref().unwrap_or(text);
+        let outside_code = (*origin == Origin::Reply).then(|| without_code(text));
+        let text = outside_code.as_deref().unwrap_or(text);
         let found =
             find_urls(text).flat_map(|url| [&text[url.clone()], without_scheme(&text[url])]);
         let hits = search.find_overlapping_iter(text).filter(|hit| stands_whole(text, hit.range()));
@@ -111,9 +133,9 @@ fn shown<'u>(
             .filter_map(|url| urls.get(url).copied())
             .chain(hits.map(|hit| wanted[hit.pattern()]));
         match origin {
-            // "No page at URL" is no proof of a page.
+            // An error such as "no page at URL" repeats a URL without showing that it exists.
             Origin::FailedTool(_) => {}
-            // What the model wrote before it was shown is its own, whichever tool gives it back.
+            // A URL that the model wrote first is its own invention, even if a tool repeats it.
             Origin::Arguments => {
                 invented.extend(present.map(|url| same_page(url).to_owned()));
                 let written = addresses(text).map(|url| without_scheme(url).trim_end_matches('/'));
@@ -126,6 +148,16 @@ fn shown<'u>(
         }
     }
     Ok(shown)
+}
+
+/// A report's code is not checked, so it may hold any URL. This drops all lines from the first that
+/// could be code to the last, which leaves the report's list of sources.
+fn without_code(reply: &str) -> String {
+    let is_prose = |line: &&str| !["`", "~~~", "    ", "\t"].iter().any(|mark| line.contains(mark));
+    let mut lines = reply.lines();
+    let mut prose = Vec::from_iter(lines.by_ref().take_while(is_prose));
+    prose.extend(lines.rev().take_while(is_prose));
+    prose.join("\n")
 }
 
 fn stands_whole(text: &str, place: Range<usize>) -> bool {

@@ -58,13 +58,14 @@ async fn a_bare_email_address_is_checked() {
 }
 
 async fn summary_is_accepted(summary: &str) -> bool {
+    let shown = "See https://old.org/a, https://old.org or old.org/b and doi:10.1/old. ";
     let compact = Step::call("compact", json!({ "summary": summary }));
     let script = Scripted::from_fn(move |request| match request.terminal() {
         Some("compact") => compact.clone(),
         _ => "Yes.".into(),
     });
     let mut agent = script.model().agent().compact_at(2000).prose();
-    agent.add_messages(vec![Message::user("See https://old.org/a now, please. ".repeat(20)); 20]);
+    agent.add_messages(vec![Message::user(shown.repeat(10)); 20]);
     agent.send("Tea?").await.unwrap().record.compaction.unwrap().error.is_none()
 }
 
@@ -88,5 +89,38 @@ async fn a_summary_brings_in_no_url_whatever_is_around_it() {
         ["`www.new.org`", "[it](wiki:New)", "nobody@new.org", "https://new.org,https://old.org/a"]
     {
         assert!(!summary_is_accepted(text).await, "{text}");
+    }
+}
+
+#[tokio::test]
+async fn nor_a_bare_host_or_an_unlinked_url() {
+    let marks =
+        ["`URL`", "``URL``.", "(`URL`)", "|URL|", "[URL]", "'URL'", "*URL*", "URL\\", "URL#"];
+    for url in ["https://NAME.org", "NAME.org/b", "doi:10.1/NAME"] {
+        for form in marks.map(|mark| mark.replace("URL", url)) {
+            assert!(summary_is_accepted(&form.replace("NAME", "old")).await, "{form}");
+            assert!(!summary_is_accepted(&form.replace("NAME", "new")).await, "{form}");
+        }
+    }
+    assert!(summary_is_accepted("At 9:30, and/or e.g. `std::fs` in main.rs: 3.5/5.").await);
+}
+
+#[tokio::test]
+async fn the_code_in_an_earlier_report_vouches_for_nothing() {
+    let cite = |url| Step::call("cited_report", report("High.", &[("Tides", url)]));
+    for code in ["Run `URL`.", "```\nURL\n```", "~~~\nURL\n~~~", "So:\n\n    URL"] {
+        let code = code.replace("URL", "https://new.org");
+        let first = Step::call("cited_report", report(&code, &[("Old", "https://old.org")]));
+        let script = Scripted::new([first, cite("https://new.org")]);
+        let mut agent = script.model().agent().retries(0).terminal::<CitedReport>();
+        let woven = agent.send("Read https://old.org").await.unwrap().data;
+        assert!(agent.send("Again.").await.unwrap_err().issues().is_some(), "{code}");
+
+        // A program may keep its history as text.
+        let script = Scripted::new([cite("https://new.org"), cite("https://old.org")]);
+        let mut agent = script.model().agent().retries(0).terminal::<CitedReport>();
+        agent.add_messages([Message::user("Go."), Message::assistant(woven)]);
+        assert!(agent.send("Again.").await.unwrap_err().issues().is_some(), "{code}");
+        agent.send("Again.").await.unwrap();
     }
 }
