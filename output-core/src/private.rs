@@ -75,19 +75,19 @@ pub fn call<A, R>(argument: A, function: impl FnOnce(A) -> R) -> R {
     label = "this refine",
     note = "a refine that returns a `Result` gives its own message: remove `message`"
 )]
-pub trait Test {
+pub trait BoolVerdict {
     fn or_issue(self, message: &str) -> Issues;
 }
 
 #[diagnostic::do_not_recommend]
-impl Test for bool {
+impl BoolVerdict for bool {
     #[inline]
     fn or_issue(self, message: &str) -> Issues {
         if self { Issues::new() } else { message.into() }
     }
 }
 
-/// With two impls to choose from, rustc gives this message and not its own about `FnOnce`.
+/// This has two impls, since with only one rustc would report on `FnOnce` and not give this message.
 #[diagnostic::on_unimplemented(
     message = "this is not an async refine of `{T}`",
     label = "write it as `async fn f(value: &{T}, transcript: &Transcript) -> Result<(), E>`",
@@ -145,7 +145,8 @@ impl<T: Default> HasDefault for T {
     }
 }
 
-/// rustc underlines the type that lacks a trait. Spanned on a rule's key, this moves the line there.
+/// rustc underlines the type that lacks a trait. This alias is given the span of a rule's key, so
+/// that the key is underlined instead.
 pub type At<T> = T;
 
 /// A function from the `A` that the model writes to the field's `T`.
@@ -216,7 +217,7 @@ pub const fn check_tool_name(name: &str) {
     }
 }
 
-/// Asks a transform's argument, which has no name in an expansion, whether a rule fits it.
+/// Requires a rule's trait of a transform's argument, whose type the derive can't name.
 pub mod input {
     use super::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, PhantomData, Ranged};
 

@@ -65,7 +65,7 @@ pub struct Body {
     pub base: Option<Base>,
     /// The fields that the model writes.
     pub fields: Vec<Field>,
-    /// The fields that it doesn't.
+    /// The fields that are skipped, or that were refused.
     pub unread: Vec<Unread>,
 }
 

@@ -30,7 +30,8 @@ pub fn bare_urls(text: &str) -> Vec<Range<usize>> {
         for url in
             find_urls(&text[run.clone()]).map(|url| run.start + url.start..run.start + url.end)
         {
-            // The finder passes over the first of `https://a.org,https://b.org`, and goes on through a dash.
+            // The finder misses the first URL of `https://a.org,https://b.org`, and takes an em dash
+            // for part of a URL, so such text is searched again in pieces.
             let word = text[passed..url.start].trim_end_matches(|c: char| !c.is_whitespace()).len();
             urls.extend(in_pieces(passed + word..url.start, |c| "!$&'()*+,;".contains(c)));
             urls.push(url.clone());

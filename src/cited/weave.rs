@@ -39,7 +39,7 @@ fn entries<'a>(sources: impl Iterator<Item = (&'a str, &'a str)>) -> (Links<'a>,
             _ if !listed.insert(if url.is_empty() { title } else { url }) => {}
             _ if is_web(url) => {
                 let link = escape::link(if title.is_empty() { url } else { title }, url);
-                // A URL may hold `]:`, which must be written as a second weave would write it.
+                // A `]:` in the URL is escaped now, so that weaving the result again changes nothing.
                 let link = inert(&link).into_owned();
                 entries.push(link.clone());
                 links.insert(url, link);
@@ -51,7 +51,7 @@ fn entries<'a>(sources: impl Iterator<Item = (&'a str, &'a str)>) -> (Links<'a>,
     (links, entries)
 }
 
-/// `text` less a closing list that holds nothing but our own entries.
+/// Removes a list of sources from the end of `text`, if it holds nothing but our own entries.
 fn without_list<'a>(text: &'a str, entries: &[String]) -> &'a str {
     let entries: HashSet<&str> = entries.iter().map(String::as_str).collect();
     let is_entry = |line: &str| {
@@ -91,7 +91,7 @@ fn link_urls(text: &str, links: &Links<'_>) -> String {
             continue;
         }
         woven.push_str(&text[copied..url.start]);
-        // A bang before the link would make it an image, and a backslash would escape it.
+        // A `!` before the link would make it an image, and a backslash would escape it.
         match before.strip_suffix('!') {
             Some(earlier) if !is_escaped(earlier) => woven.insert(woven.len() - 1, '\\'),
             _ if is_escaped(before) => woven.push('\\'),

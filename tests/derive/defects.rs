@@ -74,3 +74,16 @@ fn a_recursive_type_with_a_way_out_is_usable() {
     assert_eq!(Format::of::<Room>().check(), Ok(()));
     assert_eq!(Format::of::<Door>().check(), Ok(()));
 }
+
+#[test]
+fn a_types_name_is_made_a_legal_tool_name() {
+    #[derive(Output)]
+    #[serde(rename = "3 Cafés")]
+    struct Cafes;
+    assert_eq!(Format::of::<Cafes>().tool_name(), "_3_caf_s");
+    let check = |name: &str| Format::of::<bool>().name(name).check();
+    assert_eq!(check(&"a".repeat(64)), Ok(()));
+    for (name, nearest) in [("", "_"), ("-é a", "_-__a"), (&"a".repeat(65), &"a".repeat(64))] {
+        assert!(check(name).unwrap_err().to_string().ends_with(&format!("try {nearest:?}")));
+    }
+}

@@ -9,6 +9,7 @@ use super::text::text;
 use crate::Output;
 use crate::shape::{Limit, Ordered, Pattern, Rules, Shape, written};
 
+/// The caster of every date and time.
 pub struct Moment;
 
 impl Moment {

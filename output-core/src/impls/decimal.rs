@@ -66,6 +66,7 @@ impl BoundOf<Self> for Decimal {
     const CASTER: Exact = Exact;
 }
 
+/// The caster of a `Decimal`. The float is for the schema.
 pub struct Exact;
 
 impl Exact {

@@ -54,6 +54,7 @@ impl<B: Number> BoundOf<f64> for B {
     const CASTER: Primitive = Primitive;
 }
 
+/// The caster of every primitive number.
 pub struct Primitive;
 
 impl Primitive {

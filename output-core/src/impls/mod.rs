@@ -17,7 +17,9 @@ pub use fits::{Coerces, HasItems, HasLen, HasRange, IsList, IsString, Number, Ra
 
 use crate::{Output, Uncaptured};
 
-/// An output that can be inside another, or be an answer: any that has no capture.
+/// An output that can be an answer, a tool's argument or a field: any that has no capture.
+///
+/// Generic code needs this bound, as in `fn ask<T: Part + 'static>(model: &Model)`.
 pub trait Part: Output<Kind: Uncaptured> {}
 
 impl<T: Output<Kind: Uncaptured>> Part for T {}

@@ -102,7 +102,7 @@ fn never_ending(mut types: Vec<&Named>) -> Option<&Named> {
                 || !endless.remove(&named.identify())
         });
         if types.len() == before {
-            // Some of the rest only hold such a type. This many steps inward reach one that is.
+            // Some only contain the type at fault. Following what each must hold leads into its cycle.
             let inward = |named: &&Named| named.shape.must_hold(&Rules::NONE, &endless);
             return successors(types.first().copied(), inward).nth(before);
         }

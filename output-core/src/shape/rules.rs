@@ -40,7 +40,7 @@ impl Rules {
         coerce: false,
     };
 
-    /// The rules that both ask for. Where only one can be held, it is `self`'s.
+    /// Combines two sets of rules. If both have a range, a pattern or item rules, `self`'s is kept.
     pub(crate) fn and(&self, other: &Self) -> Self {
         Self {
             len: Len { min: self.len.min.max(other.len.min), max: self.len.max.min(other.len.max) },
@@ -87,7 +87,7 @@ impl Len {
         self.min <= len && len <= self.max
     }
 
-    /// Says that `len` of `unit` is the wrong number.
+    /// The issue for a wrong length, given the singular and plural of what is counted.
     pub(crate) fn complaint(self, len: impl fmt::Display, [one, many]: [&str; 2]) -> String {
         let count = |n: usize| format!("{n} {}", if n == 1 { one } else { many });
         let wanted = match (self.min, self.max) {

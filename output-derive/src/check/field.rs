@@ -35,7 +35,7 @@ pub fn add(
         }
         return body.unread.push(skipped(skip.value));
     }
-    // A key at fault may be the transform that would have suited this type.
+    // A refused key may have been a transform, which would make these checks of the type wrong.
     if errors.count() == before {
         check_type(&options, serde, errors);
     }

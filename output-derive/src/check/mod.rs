@@ -222,7 +222,7 @@ fn aliases(all: &BTreeSet<Name>, name: &Name) -> Vec<String> {
     all.iter().filter(|alias| *alias != name).map(|alias| alias.value.clone()).collect()
 }
 
-/// An attribute in the wrong place would otherwise be ignored, and its check never run.
+/// Reports each attribute with one of these names, which would otherwise be ignored in silence.
 fn refuse(attrs: &[Attribute], names: &[&str], why: &str, errors: &mut Errors) {
     for attr in attrs {
         if let Some(name) = names.iter().find(|name| attr.path().is_ident(name)) {

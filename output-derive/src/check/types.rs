@@ -1,4 +1,4 @@
-//! What the spelling of a type gives away. rustc would find these faults one compile later.
+//! Finds the mistakes that a type's name alone shows, so that the first compile reports them.
 
 use syn::{GenericArgument, PathArguments, Type};
 

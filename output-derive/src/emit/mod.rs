@@ -89,7 +89,7 @@ fn at(tokens: &impl Spanned) -> Span {
     Span::call_site().located_at(tokens.span())
 }
 
-/// A `Transform`. Every use is spelled alike, so that rustc merges its errors about them.
+/// Builds a `Transform`. Every use has the same tokens, so that rustc reports a mistake in it once.
 fn transformer(Transform { function, fallible }: &Transform, ty: &Type) -> TokenStream {
     match fallible {
         true => quote_spanned!(at(function)=> __lib::try_transform::<_, #ty, _, _>(#function)),

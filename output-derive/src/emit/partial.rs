@@ -1,4 +1,4 @@
-//! The partial type, and the code that sends a step on to one of its fields.
+//! The partial type that a stream fills, and the code that routes each update to its field.
 //!
 //! Its functions are `#[inline]`, so no machine code is made for a type that is never streamed.
 
@@ -18,7 +18,7 @@ pub fn container(container: &Container<'_>, generics: &Generics) -> Option<Token
     let marker = (!generics.params.is_empty()).then(|| quote!(__lib::PhantomData<fn() -> #own>));
     let (definition, start, forms) = match &container.data {
         Data::Struct(body) if body.grows() => {
-            let form = Shown { path: quote!(#partial), name: ident, body, marker };
+            let form = PartialBody { path: quote!(#partial), name: ident, body, marker };
             let (fields, blank) = (form.definition(true), form.blank());
             let definition = match body.is_named() {
                 true => quote!(struct #partial #generics #where_clause #fields),
@@ -31,7 +31,7 @@ pub fn container(container: &Container<'_>, generics: &Generics) -> Option<Token
             )
         }
         Data::Enum(choice) if grows(&choice.variants) => {
-            let forms = choice.variants.iter().map(|Variant { ident, body, .. }| Shown {
+            let forms = choice.variants.iter().map(|Variant { ident, body, .. }| PartialBody {
                 path: quote!(#partial::#ident),
                 name: ident,
                 body,
@@ -44,7 +44,7 @@ pub fn container(container: &Container<'_>, generics: &Generics) -> Option<Token
             );
             let marker = marker
                 .map(|marker| quote!(#[doc(hidden)] __Never(::core::convert::Infallible, #marker)));
-            let (indices, blanks) = (0..forms.len(), forms.iter().map(Shown::blank));
+            let (indices, blanks) = (0..forms.len(), forms.iter().map(PartialBody::blank));
             let start = quote!(match __step.variant() { #(__lib::Some(#indices) => __lib::Some(#blanks),)* _ => __lib::None });
             (
                 quote!(enum #partial #generics #where_clause { #(#names #fields,)* #marker }),
@@ -54,10 +54,10 @@ pub fn container(container: &Container<'_>, generics: &Generics) -> Option<Token
         }
         _ => return None,
     };
-    let patterns: Vec<_> = forms.iter().map(Shown::pattern).collect();
-    let (grow, debug) = (forms.iter().map(Shown::grow), forms.iter().map(Shown::debug));
+    let patterns: Vec<_> = forms.iter().map(PartialBody::pattern).collect();
+    let (grow, debug) = (forms.iter().map(PartialBody::grow), forms.iter().map(PartialBody::debug));
     let turbofish = type_generics.as_turbofish();
-    // A const can't use a type's parameters, whose bounds make its fields readable anyway.
+    // A generic type is not probed: a const can't name its parameters, and its bounds cover them.
     let fields = forms.iter().flat_map(|form| &form.body.fields).filter(|field| !field.is_whole());
     let probed = fields.map(|field| &field.ty).filter(|_| generics.params.is_empty());
     let probed = one_type(&Vec::from_iter(probed));
@@ -137,15 +137,15 @@ impl Field {
 }
 
 /// The partial of a struct, or one variant of an enum's.
-struct Shown<'a> {
+struct PartialBody<'a> {
     path: TokenStream,
     name: &'a Ident,
     body: &'a Body,
     marker: Option<TokenStream>,
 }
 
-impl Shown<'_> {
-    /// One part for each field, with its name if the fields have names.
+impl PartialBody<'_> {
+    /// Writes `part` for each field, then `last`, in the braces or parentheses that the type has.
     fn each(
         &self,
         part: impl Fn(usize, &Field, TokenStream) -> TokenStream,

@@ -91,7 +91,7 @@ fn construct(body: &Body, constructor: &TokenStream) -> TokenStream {
     quote!({ #base __lib::Some(#constructor { #(#read,)* #(#unread,)* }) })
 }
 
-/// From the inside out: rules, transform, refines, default, catch.
+/// Reads a field: its rules, transform and refines in turn, inside its `default` and `catch`.
 pub fn field(field: &Field) -> TokenStream {
     let Field { ty, member, .. } = field;
     let slot = field_slot(field);
@@ -140,7 +140,7 @@ pub fn verdict(Refine { function, options, .. }: &Refine) -> TokenStream {
     let outcome = call(function, quote!(__value));
     match &options.message {
         Some(Keyed { value: message, .. }) => {
-            quote_spanned!(at(function)=> <_ as __lib::Test>::or_issue(#outcome, #message))
+            quote_spanned!(at(function)=> <_ as __lib::BoolVerdict>::or_issue(#outcome, #message))
         }
         None => quote_spanned!(at(function)=> __lib::Verdict::into_issues(#outcome)),
     }

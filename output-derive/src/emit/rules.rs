@@ -1,5 +1,5 @@
-//! A field's rules. Each asks its type for a trait at its key, so that the error for a
-//! rule on the wrong type underlines that key.
+//! A field's rules. Each requires a trait of the field's type, with the span of its key, so that the
+//! error for a rule on the wrong type underlines that key.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -12,7 +12,7 @@ use crate::parse::{Bound, Bounds, Keyed, Literal, Rules};
 pub enum Subject {
     Type(TokenStream),
     /// A `PhantomData` of a transform's argument, whose type has no name here.
-    Witness(TokenStream),
+    TransformInput(TokenStream),
 }
 
 impl Subject {
@@ -20,30 +20,30 @@ impl Subject {
         match &field.transform {
             Some(transform) => {
                 let transformer = transformer(transform, &field.ty);
-                Self::Witness(quote!(#transformer.input))
+                Self::TransformInput(quote!(#transformer.input))
             }
             None => Self::Type(field.ty.to_token_stream()),
         }
     }
 
-    /// A const of a trait in `fits.rs`, or a call of the function that fetches it.
-    fn ask(&self, key: Span, fit: &str, constant: &str) -> TokenStream {
+    /// Code that compiles only if the subject has the `needed` trait, and gives that trait's const.
+    fn require(&self, key: Span, needed: &str, constant: &str) -> TokenStream {
         let ident = |name: &str| Ident::new(name, key);
         match self {
             Self::Type(ty) => {
-                let (fit, constant) = (ident(fit), ident(constant));
-                quote_spanned!(key=> <__lib::At<#ty> as __lib::#fit>::#constant)
+                let (needed, constant) = (ident(needed), ident(constant));
+                quote_spanned!(key=> <__lib::At<#ty> as __lib::#needed>::#constant)
             }
-            Self::Witness(witness) => {
+            Self::TransformInput(input_type) => {
                 let function = ident(&constant.to_lowercase());
-                quote_spanned!(at(&key)=> __lib::input::#function({ #witness }))
+                quote_spanned!(at(&key)=> __lib::input::#function({ #input_type }))
             }
         }
     }
 
     fn item(&self, key: Span) -> Self {
-        let item = self.ask(key, "HasItems", "Item");
-        if let Self::Type(_) = self { Self::Type(item) } else { Self::Witness(item) }
+        let item = self.require(key, "HasItems", "Item");
+        if let Self::Type(_) = self { Self::Type(item) } else { Self::TransformInput(item) }
     }
 }
 
@@ -53,7 +53,7 @@ pub fn build(rules: &Rules, subject: &Subject) -> Option<TokenStream> {
     let mut parts = Vec::new();
     if let Some(Keyed { key, value }) = len {
         let Bounds { min, max, exclusive } = &value.0;
-        let fits = subject.ask(*key, "HasLen", "LEN");
+        let fits = subject.require(*key, "HasLen", "LEN");
         let end = |bound: &Option<Bound>, open| {
             bound.as_ref().map_or(open, |bound| bound.expr.to_token_stream())
         };
@@ -63,24 +63,24 @@ pub fn build(rules: &Rules, subject: &Subject) -> Option<TokenStream> {
         parts.push(quote!(len: { let _ = #fits; #len }));
     }
     if let Some(Keyed { key, value: Bounds { min, max, exclusive } }) = range {
-        let ranged = subject.ask(*key, "HasRange", "RANGE");
+        let ranged = subject.require(*key, "HasRange", "RANGE");
         let (min, max) = (limit(min.as_ref(), &ranged), limit(max.as_ref(), &ranged));
         parts.push(quote_spanned!(at(key)=> range: __lib::range(#ranged.0, __lib::Range { min: #min, max: #max, exclusive: #exclusive })));
     }
     if let Some(Keyed { key, value }) = pattern {
-        let (fits, source) = (subject.ask(*key, "IsString", "STRING"), &value.0);
+        let (fits, source) = (subject.require(*key, "IsString", "STRING"), &value.0);
         parts.push(quote!(pattern: {
             static __PATTERN: __lib::Pattern = __lib::Pattern::new(#source);
             let _ = #fits;
             __lib::Some(|| &__PATTERN)
         }));
     }
-    for (name, flag, fit, constant) in [
+    for (name, flag, needed, constant) in [
         (quote!(unique), unique, "IsList", "LIST"),
         (quote!(trim), trim, "IsString", "STRING"),
         (quote!(coerce), coerce, "Coerces", "COERCES"),
     ] {
-        let fits = flag.as_ref().map(|flag| subject.ask(flag.key, fit, constant));
+        let fits = flag.as_ref().map(|flag| subject.require(flag.key, needed, constant));
         parts.extend(fits.map(|fits| quote!(#name: #fits)));
     }
     if let Some(Keyed { key, value }) = each {

@@ -37,11 +37,12 @@ pub fn container(container: &Container<'_>) -> TokenStream {
     }
 }
 
+/// The type as a `FieldType`, through which every use of it goes.
 pub fn slot(ty: &Type) -> TokenStream {
     quote_spanned!(at(ty)=> <#ty as __lib::FieldType>)
 }
 
-/// The slot of a field with no transform.
+/// The same for a field with no transform, which may be a `schemars` one.
 pub fn field_slot(Field { ty, foreign, .. }: &Field) -> TokenStream {
     if *foreign {
         quote_spanned!(at(ty)=> <__lib::Foreign<#ty> as __lib::FieldType>)
