@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 use jsonschema::Validator;
 use serde_json::Value;
 
-use super::depth::values;
 use super::explain::Explainer;
 use super::finding::Finding;
 use super::validator;
@@ -43,11 +42,10 @@ impl Checker {
     pub fn read(&self, reader: &mut Reader<'_>) -> Option<Value> {
         let (start, checkpoint) = (reader.start(), reader.checkpoint());
         let written = Value::read(reader, &Rules::NONE)?;
-        let is_whole = |value: &Value| value.is_f64() && schema::is_whole(value);
         // The first of these readings that is valid stands.
         let leniencies: &[_] = match self.validator.is_valid(&written) {
             false => &[Leniency::Slips, Leniency::CountedAbsence],
-            true if self.implies_types || values(&written).any(|(value, _)| is_whole(value)) => {
+            true if self.implies_types || has_whole_float(&written) => {
                 &[Leniency::Absence, Leniency::Forms]
             }
             true => return Some(written),
@@ -70,6 +68,15 @@ impl Checker {
             reader.refined(start, &Shape::Any, "does not fit the schema".into());
         }
         None
+    }
+}
+
+/// Whether it holds a number such as `3.0`, which may stand for an integer.
+fn has_whole_float(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_whole_float),
+        Value::Object(entries) => entries.values().any(has_whole_float),
+        scalar => scalar.is_f64() && schema::is_whole(scalar),
     }
 }
 

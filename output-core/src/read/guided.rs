@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Number, Value};
 
+use super::cursor::Mark;
 use super::map::Step;
 use super::{Checkpoint, Reader};
 use crate::schema::{List, Node, Object, Others, Tree, Type};
@@ -49,9 +50,18 @@ struct Guide<'t> {
     asked_for_pairs: bool,
     /// Of the value being read, so far.
     fit: Fit,
-    /// The option that was chosen for each union, by offset. Without it, each level of a recursive
-    /// union would multiply the work.
-    chosen: HashMap<(usize, *const Node), Option<&'t Node>>,
+    /// While an option is only being tried: the repairs in the unions that the trial has passed over.
+    trial: Option<usize>,
+    /// By offset and union. Without it, each level of a recursive union would multiply the work.
+    chosen: HashMap<(usize, *const Node), Choice<'t>>,
+}
+
+#[derive(Clone, Copy)]
+struct Choice<'t> {
+    option: Option<&'t Node>,
+    /// How it fits, and with how many repairs.
+    cost: (Fit, usize),
+    end: Mark,
 }
 
 impl Reader<'_> {
@@ -63,8 +73,8 @@ impl Reader<'_> {
         leniency: Leniency,
     ) -> Option<Value> {
         self.restore(start);
-        let (asked_for_pairs, (fit, chosen)) = (self.asked_for_pairs, Default::default());
-        Guide { tree, leniency, asked_for_pairs, fit, chosen }.value(self, &tree.root)
+        let (asked_for_pairs, (fit, trial, chosen)) = (self.asked_for_pairs, Default::default());
+        Guide { tree, leniency, asked_for_pairs, fit, trial, chosen }.value(self, &tree.root)
     }
 
     /// Keeps the reading only if it finds nothing wrong.
@@ -92,45 +102,54 @@ fn as_written(reader: &mut Reader<'_>) -> Option<Value> {
 
 impl<'t> Guide<'t> {
     fn value(&mut self, reader: &mut Reader<'_>, node: &'t Node) -> Option<Value> {
-        let option = match self.tree.options(node)[..] {
-            [only] => Some(only),
-            ref options => {
-                let place = (reader.cursor.start().offset, std::ptr::from_ref(node));
-                let known = self.chosen.get(&place).copied();
-                let option = known.unwrap_or_else(|| self.choose(reader, options));
-                self.chosen.insert(place, option);
-                option
+        let options = self.tree.options(node);
+        if let [only] = options[..] {
+            return self.option(reader, only);
+        }
+        let place = (reader.cursor.start().offset, std::ptr::from_ref(node));
+        let choice = self.chosen.get(&place).copied().or_else(|| self.choose(reader, &options));
+        self.chosen.extend(choice.map(|choice| (place, choice)));
+        match (choice, &mut self.trial) {
+            (Some(Choice { cost, end, .. }), Some(repairs))
+                if reader.next_kind().meets(Kinds::LIST | Kinds::OBJECT) =>
+            {
+                (self.fit, *repairs) = (self.fit.max(cost.0), *repairs + cost.1);
+                reader.cursor.seek(end);
+                Some(Map::new().into())
             }
-        };
-        match option {
-            Some(option) => self.option(reader, option),
-            None => self.left(reader, Fit::WrongKind),
+            (Some(Choice { option: Some(option), .. }), _) => self.option(reader, option),
+            _ => self.left(reader, Fit::WrongKind),
         }
     }
 
-    /// The option that fits best with the fewest repairs. None, if two would read it differently.
-    fn choose(&mut self, reader: &mut Reader<'_>, options: &[&'t Node]) -> Option<&'t Node> {
-        let (start, outer) = (reader.checkpoint(), self.fit);
-        let mut best: Option<((Fit, usize), &Node, Option<Value>)> = None;
-        let mut is_contested = false;
-        for &option in options {
-            self.fit = Fit::Exact;
+    /// The option that fits best with the fewest repairs, unless another would read it differently.
+    fn choose(&mut self, reader: &mut Reader<'_>, options: &[&'t Node]) -> Option<Choice<'t>> {
+        let (start, outer) = (reader.checkpoint(), (self.fit, self.trial));
+        let mut read = |option, trial| {
+            (self.fit, self.trial) = (Fit::Exact, trial);
             let value = self.option(reader, option);
-            let cost = (self.fit, reader.notes.repairs.count - start.tally.repairs);
+            let repairs = reader.notes.repairs.count - start.tally.repairs;
+            let cost = (self.fit, repairs + self.trial.unwrap_or(0));
+            let choice = Choice { option: Some(option), cost, end: reader.cursor.start() };
             reader.restore(&start);
-            match &best {
-                Some((least, ..)) if cost > *least => {}
-                Some((least, _, rival)) if cost == *least => {
-                    is_contested |= value != *rival && cost.0 <= Fit::Loose;
-                }
-                _ => (best, is_contested) = (Some((cost, option, value)), false),
-            }
-            if cost == (Fit::Exact, 0) {
-                break;
+            (self.fit, self.trial) = outer;
+            (choice, value)
+        };
+        let mut tried = Vec::new();
+        for &option in options {
+            match read(option, Some(0)).0 {
+                perfect @ Choice { cost: (Fit::Exact, 0), .. } => return Some(perfect),
+                choice => tried.push(choice),
             }
         }
-        self.fit = outer;
-        best.filter(|_| !is_contested).map(|(_, option, _)| option)
+        let best = *tried.iter().min_by_key(|choice| choice.cost)?;
+        tried.retain(|rival| {
+            rival.cost == best.cost && best.cost.0 <= Fit::Loose && best.cost.1 > 0
+        });
+        let mut values = tried.iter().filter_map(|rival| read(rival.option?, None).1);
+        let is_contested = tried.len() > 1
+            && values.next().is_some_and(|first| values.any(|other| other != first));
+        Some(Choice { option: best.option.filter(|_| !is_contested), ..best })
     }
 
     fn option(&mut self, reader: &mut Reader<'_>, node: &'t Node) -> Option<Value> {
@@ -207,7 +226,7 @@ impl<'t> Guide<'t> {
 
     fn unquoted(&mut self, reader: &mut Reader<'_>, node: &'t Node) -> Option<Value> {
         // Offsets inside the string are its own.
-        let mut guide = Self { chosen: HashMap::new(), fit: Fit::Exact, ..*self };
+        let mut guide = Self { chosen: HashMap::new(), fit: Fit::Exact, trial: None, ..*self };
         let value = reader.attempt(|reader| {
             let mut value = None;
             let takes = Kinds::LIST | Kinds::OBJECT;
