@@ -9,6 +9,7 @@ use crate::zoo::types::{Adjacent, Color, Defaults, Hero, Meters, Pay, Place, Tre
 use crate::zoo::{self, Animal, Visitor};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
+#[expect(dead_code)]
 /// A part of a machine.
 struct Gear {
     teeth: u8,

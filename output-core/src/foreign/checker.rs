@@ -76,7 +76,7 @@ fn has_whole_float(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(has_whole_float),
         Value::Object(entries) => entries.values().any(has_whole_float),
-        scalar => scalar.is_f64() && schema::is_whole(scalar),
+        scalar => scalar.is_f64() && scalar.as_f64().is_some_and(|float| float.fract() == 0.0),
     }
 }
 

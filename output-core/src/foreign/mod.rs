@@ -24,7 +24,7 @@ impl Format<()> {
     /// Any JSON Schema, as a value or as text. Every `format` that JSON Schema defines is checked.
     ///
     /// # Errors
-    /// The schema is invalid, is nested more than 127 levels deep, or has a `$ref` to another
+    /// The schema is invalid, is more than 127 levels or references deep, or has a `$ref` to another
     /// document. None is ever fetched.
     pub fn from_schema(schema: impl Into<Value>) -> Result<Format<Value>, FormatError> {
         let bad = |cause: &dyn Display| FormatError(format!("bad schema: {cause}"));

@@ -256,7 +256,8 @@ impl<'t> Guide<'t> {
         let is_absent = |key: &str| {
             object.properties.get(key).is_some_and(|property| {
                 (leniency >= Leniency::Absence && !tree.kinds(property).meets(Kinds::NULL))
-                    || (leniency == Leniency::CountedAbsence && node.counts(key))
+                    || (leniency == Leniency::CountedAbsence
+                        && node.rules.iter().any(|rule| rule.counts(key)))
             })
         };
         let keys = object.keys.as_ref().filter(|_| object.is_map);

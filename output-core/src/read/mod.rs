@@ -61,6 +61,7 @@ pub struct Reader<'a> {
     quoted: usize,
     stack: Stack,
     /// The model was asked to write maps as lists of pairs.
+    #[cfg_attr(not(feature = "jsonschema"), allow(dead_code))]
     pub(crate) asked_for_pairs: bool,
 }
 

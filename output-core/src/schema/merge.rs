@@ -140,6 +140,6 @@ pub(super) fn settled(mut node: Node) -> Node {
     }
 }
 
-pub(crate) fn is_whole(value: &Value) -> bool {
+pub(super) fn is_whole(value: &Value) -> bool {
     value.as_f64().is_some_and(|number| number.fract() == 0.0)
 }

@@ -1,5 +1,5 @@
-//! JSON Schema as one typed [`Tree`]. [`render`] makes one from a type's shape, [`parse`] makes one
-//! from any schema, and it is JSON again only when it is written out.
+//! JSON Schema as one typed [`Tree`]. [`render()`] makes one from a type's shape and [`parse()`] from
+//! any schema. It is JSON again only when it is written out.
 
 mod foreign;
 mod form;
@@ -14,8 +14,6 @@ mod write;
 #[cfg(feature = "jsonschema")]
 pub(crate) use foreign::generator as foreign_generator;
 pub(crate) use limits::{Copies, DEEPEST, TOO_DEEP};
-#[cfg(feature = "jsonschema")]
-pub(crate) use merge::is_whole;
 pub(crate) use merge::union;
 pub(crate) use parse::{Parsed, parse};
 pub(crate) use render::{META_SCHEMA, render};

@@ -173,7 +173,7 @@ impl Rule {
         }
     }
 
-    /// Whether it can depend on `key` being there.
+    /// Whether it can tell an object in which `key` is null from one that leaves it out.
     pub fn counts(&self, key: &str) -> bool {
         match self {
             Self::Max(Measure::Entries, _) => true,

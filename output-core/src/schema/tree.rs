@@ -228,11 +228,6 @@ impl Node {
         self.of == NEVER.of
     }
 
-    /// Whether a rule can tell an object in which `key` is null from one that leaves it out.
-    pub fn counts(&self, key: &str) -> bool {
-        self.rules.iter().any(|rule| rule.counts(key))
-    }
-
     /// The nodes of the values directly inside it, or its options.
     pub fn children(&self) -> Vec<&Self> {
         match &self.of {
