@@ -8,8 +8,8 @@ use futures_util::{StreamExt, stream};
 
 use crate::Model;
 use crate::provider::{
-    Capabilities, Event, Events, Finish, Message, Provider, ProviderError, Request, Settings,
-    Signature, Stop, ToolCall, Usage,
+    Capabilities, Cutoff, Event, Events, Finish, Message, Provider, ProviderError, Request,
+    Settings, Signature, Stop, ToolCall, Usage,
 };
 
 /// Gives scripted replies, and remembers what it was asked. Clones share both.
@@ -140,7 +140,7 @@ impl Step {
 
     /// A reply that ran into the token limit.
     pub fn cut_off(text: impl Into<String>) -> Self {
-        Self::stalled(text).ending(Stop::CutOff("the token limit".into()))
+        Self::stalled(text).ending(Stop::CutOff(Cutoff::Tokens(None)))
     }
 
     /// A refusal.

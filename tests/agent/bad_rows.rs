@@ -1,11 +1,12 @@
 //! A pool gets past bad rows, and still stops on a provider that is down.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
 use typed_output::provider::{Fault, ProviderError};
 use typed_output::testing::{Scripted, Step};
-use typed_output::{Agent, ErrorKind, Review, Transcript};
+use typed_output::{Agent, Budget, ErrorKind, Review, Transcript};
 
 fn rows(count: usize) -> impl Iterator<Item = String> {
     (0..count).map(|row| row.to_string())
@@ -64,6 +65,14 @@ async fn a_stream_that_stops_ends_on_the_error_and_gives_back_what_never_began()
         all.sort_unstable();
         assert!(all.into_iter().eq(0..50_000));
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_hangs_stops_a_pool_with_a_time_budget() {
+    let (script, budget) =
+        (Scripted::from_fn(|_| Step::stalled("")), Budget::new().time(Duration::from_secs(9)));
+    let outcomes = script.model().agent().budget(budget).prose().pool(rows(1000)).await;
+    assert!(outcomes.stopped().is_some() && script.requests().len() < 50);
 }
 
 #[test]

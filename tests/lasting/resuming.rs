@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use serde_json::json;
 use typed_output::provider::{Events, Fault, ProviderError, Request};
 use typed_output::testing::{Scripted, Step};
-use typed_output::{ErrorKind, Memo, Model, Provider, Tool};
+use typed_output::{ErrorKind, Memo, Model, Provider, StreamEvent, Tool};
 
 use crate::{NORTH, Pick, Place};
 
@@ -86,6 +86,69 @@ async fn replayed_attempts_use_no_retries() {
     }
 }
 
+#[tokio::test]
+async fn calls_that_differ_only_in_a_refine_each_pay_once() {
+    let (folder, script) = (tempfile::tempdir().unwrap(), counter());
+    let agent = script.model().memoized(&folder).agent().answer::<u8>();
+    for wanted in [0, 1, 0, 1] {
+        agent
+            .ask("Go.")
+            .refine(|&n: &u8| if n == wanted { Ok(()) } else { Err("no") })
+            .await
+            .unwrap();
+    }
+    assert_eq!(script.requests().len(), 2);
+}
+
+#[tokio::test]
+async fn a_tool_that_failed_just_before_its_call_did_is_tried_again() {
+    let folder = tempfile::tempdir().unwrap();
+    for is_up in [false, true] {
+        let fetch = Tool::new(
+            "fetch",
+            "",
+            async move |_: Place| if is_up { Ok("a page") } else { Err("no network") },
+        );
+        let script = Scripted::from_fn(|request| {
+            match request.turn.last().unwrap().contents().next().unwrap().text.as_str() {
+                "Go." => Step::call("fetch", r#"{"room":"hall"}"#),
+                "no network" => Step::error(ProviderError::new(Fault::Transient, "down")),
+                page => page.into(),
+            }
+        });
+        let outcome = script.model().memoized(&folder).agent().tool(fetch).prose().ask("Go.").await;
+        assert_eq!(outcome.ok().map(|reply| reply.data), is_up.then(|| "a page".into()));
+    }
+    assert_eq!(all_text(&folder.path().join("results")), "");
+}
+
+#[tokio::test]
+async fn a_tool_that_finishes_while_no_one_polls_its_call_is_not_run_again() {
+    let (folder, (sent, mail)) = (tempfile::tempdir().unwrap(), mpsc::channel());
+    let send = Tool::new("send", "Sends mail", async move |place: Place| sent.send(place.room));
+    let script = Scripted::new([Step::call("send", r#"{"room":"hall"}"#), "Sent.".into()]);
+    let agent = script.model().memoized(&folder).agent().tool(send).prose();
+    let mut stream = agent.ask("Go.").stream();
+    assert!(matches!(stream.next().await, Some(Ok(StreamEvent::ToolCall(_)))));
+    let results = || fs::read_dir(folder.path().join("results")).into_iter().flatten().flatten();
+    while !results().any(|file| file.path().extension().unwrap() == "json") {
+        tokio::task::yield_now().await;
+    }
+    drop(stream);
+    assert_eq!(
+        (agent.ask("Go.").await.unwrap().data.as_str(), mail.try_iter().count()),
+        ("Sent.", 1)
+    );
+}
+
+#[tokio::test]
+async fn a_loop_of_replays_lets_a_timeout_fire() {
+    let folder = tempfile::tempdir().unwrap();
+    let agent = counter().model().memoized(&folder).agent().prose();
+    let endless = async { while agent.ask("Go.").await.is_ok() {} };
+    assert!(tokio::time::timeout(std::time::Duration::from_millis(1), endless).await.is_err());
+}
+
 struct At(&'static str, Scripted);
 
 impl Provider for At {
@@ -124,6 +187,10 @@ async fn no_credential_in_extra_is_stored_and_a_new_key_loses_no_recording() {
         |key, top_k| model.agent().extra(json!({ "api_key": key, "top_k": top_k })).answer::<u8>();
     for (key, top_k, expected) in [("hush-1", 5, 0), ("hush-2", 5, 0), ("hush-2", 6, 1)] {
         assert_eq!(agent(key, top_k).ask("Go.").await.unwrap().data, expected);
+    }
+    for (field, expected) in [("author", 2), ("title", 3)] {
+        let filtered = model.agent().extra(json!({ "filter": { "key": field } })).answer::<u8>();
+        assert_eq!(filtered.ask("Go.").await.unwrap().data, expected);
     }
     model.agent().extra(json!({ "oddly_named": "hush-3" })).prose().ask("Go.").await.unwrap();
     let roster = typed_output::Roster::new();

@@ -39,8 +39,7 @@ impl<T, R> Agent<T, R> {
 impl<'r, T, R> Call<'r, T, R> {
     /// Names the call in its record and in a memo.
     pub fn key(self, key: impl Into<String>) -> Self {
-        let key = Some(key.into());
-        self.with(|question| (question.key, question.name.key) = (key.clone(), key))
+        self.with(|question| question.name.key = Some(key.into()))
     }
 
     /// Shows the model an image with the input.
@@ -83,15 +82,15 @@ impl<'r, T: Send + 'r, R: 'r> Call<'r, T, R> {
     ) -> impl Future<Output = Result<Run<'r, T, R>, Error>> + Send + use<'r, T, R> {
         let (agent, question, keeps) = (self.agent.handle(), self.question.clone(), self.keeps);
         async move {
-            let mut opening = agent.open(&question)?;
+            let mut unstarted = agent.prepare(&question)?;
             if keeps
                 && let Some(threshold) = agent.config.options.compact_at
                 && let Err(cause) =
-                    Box::pin(agent.compact(threshold, &mut opening, &question)).await
+                    Box::pin(agent.compact(threshold, &mut unstarted, &question)).await
             {
-                return Err(agent.fail(opening, cause));
+                return Err(agent.fail(unstarted, cause));
             }
-            Run::from_opening(agent, question, opening)
+            Run::from_unstarted(agent, question, unstarted)
         }
     }
 }

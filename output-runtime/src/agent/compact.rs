@@ -8,7 +8,7 @@ use tracing::Instrument;
 
 use super::history::{Past, mark_moved};
 use super::plan::Summary;
-use super::run::Opening;
+use super::run::Unstarted;
 use super::transcript::transcript;
 use super::{Agent, Checks, Ending, Question, Run};
 use crate::conversation::{prompts, size};
@@ -32,12 +32,12 @@ impl<T, R> Agent<T, R> {
     pub(super) async fn compact(
         &self,
         threshold: u64,
-        opening: &mut Opening,
+        unstarted: &mut Unstarted,
         question: &Question<'_, T>,
     ) -> Result<(), Cause> {
-        let Opening { plan, past, span, .. } = &*opening;
+        let Unstarted { plan, past, span, .. } = &*unstarted;
         let (Some(format), messages) = (&plan.summary, &past.messages) else { return Ok(()) };
-        let mut writer = Writer::new(self, opening, format, &question.name, threshold);
+        let mut writer = Writer::new(self, unstarted, format, &question.name, threshold);
         // Estimates vary with the library's wording, so what a memo has recorded wins over them.
         let is_recorded =
             |history: &_| self.model().knows(|| self.identity(plan, history, question));
@@ -71,14 +71,16 @@ impl<T, R> Agent<T, R> {
             let planned = shorten(start);
             [planned.clone()].into_iter().chain(others).find(is_recorded).unwrap_or(planned)
         });
-        (opening.record.compaction, opening.compacted) = (writer.record.map(Box::new), compacted);
+        (unstarted.record.compaction, unstarted.compacted) =
+            (writer.record.map(Box::new), compacted);
         match written {
             Err(error) if matches!(error.kind(), ErrorKind::Setup | ErrorKind::Storage) => {
                 Err(error.cause().clone())
             }
-            Err(error) => Ok(
-                tracing::warn!(kind = ?error.kind(), "compaction failed, so the whole history is sent"),
-            ),
+            Err(error) => {
+                tracing::warn!(kind = ?error.kind(), "compaction failed, so the whole history is sent");
+                Ok(())
+            }
             Ok(_) => Ok(()),
         }
     }
@@ -99,20 +101,20 @@ struct Writer {
 impl Writer {
     fn new<T, R>(
         of: &Agent<T, R>,
-        opening: &Opening,
+        unstarted: &Unstarted,
         format: &Format<Summary>,
         name: &Name,
         threshold: u64,
     ) -> Self {
         let agent = Agent {
             config: of.config.clone(),
-            plan: Ok(opening.plan.for_summary(format).into()),
+            plan: Ok(unstarted.plan.for_summary(format).into()),
             ending: Ending::Terminal(format.clone()).into(),
             capture: Arc::new(std::convert::identity),
             free_text: None,
             history: Default::default(),
         };
-        let time = of.config.options.budget.time.map(|time| (opening.started, time / 2));
+        let time = of.config.options.budget.time.map(|time| (unstarted.started, time / 2));
         Self {
             agent,
             name: name.clone(),

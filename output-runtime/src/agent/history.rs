@@ -33,7 +33,7 @@ impl Default for Version {
 
 /// The history that a reply was written after.
 #[derive(Clone, Debug)]
-pub(crate) struct After {
+pub(crate) struct Basis {
     pub version: Version,
     /// If it was compacted first: its messages, and what the model saw in their place.
     pub compacted: Option<(Arc<Messages>, Arc<Messages>)>,
@@ -83,10 +83,10 @@ impl History {
     }
 
     /// Keeps the exchange of a call that was accepted with this `text`.
-    pub fn keep(&self, record: &Record, text: &str, after: &After) {
+    pub fn keep(&self, record: &Record, text: &str, basis: &Basis) {
         let mut past = self.lock();
-        let moved = after.version != past.version;
-        if let Some((replaced, shorter)) = &after.compacted
+        let moved = basis.version != past.version;
+        if let Some((replaced, shorter)) = &basis.compacted
             && let Some(added_since) = past.messages.strip_prefix(&replaced[..])
         {
             let mut messages = [&shorter[..], added_since].concat();

@@ -47,7 +47,7 @@ pub struct Agent<T, R = T> {
 impl<T, R> Agent<T, R> {
     /// Adds the exchange behind a reply from [`ask`](Self::ask) to history.
     pub fn keep<V>(&mut self, reply: &Reply<V>) {
-        self.history.keep(&reply.record, &reply.text, &reply.after);
+        self.history.keep(&reply.record, &reply.text, &reply.basis);
     }
 
     /// Adds messages to history, with no reply.

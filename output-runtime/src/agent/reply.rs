@@ -1,4 +1,4 @@
-use super::history::After;
+use super::history::Basis;
 use crate::provider::Usage;
 use crate::{Record, StorageError};
 
@@ -19,7 +19,7 @@ pub struct Reply<T> {
     /// The write is kept in memory and tried again. Until it succeeds, each call that would need the
     /// model fails with [`ErrorKind::Storage`](crate::ErrorKind::Storage) before it is paid for.
     pub unstored: Option<StorageError>,
-    pub(super) after: After,
+    pub(super) basis: Basis,
 }
 
 impl<T> Reply<T> {

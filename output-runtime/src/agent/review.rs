@@ -12,6 +12,7 @@ use crate::error::Cause;
 use crate::provider::Content;
 
 /// A checker's judgement of another agent's reply. See [`Call::review`](crate::Call::review).
+// Memos know a checker's calls by this schema, so rewording it would lose recordings.
 #[derive(Clone, Debug, PartialEq, Eq, Output)]
 #[output(crate = output_core)]
 #[describe("Your judgement of the proposed reply.")]

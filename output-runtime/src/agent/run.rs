@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use tokio::time::Instant;
 use tracing::{Instrument, Span};
 
-use super::history::{After, Past};
+use super::history::{Basis, Past};
 use super::transcript::transcript;
 use super::{Agent, Checks, Plan};
 use crate::conversation::{Candidate, Conversation, Form, Goal, Prompt, Verdict};
@@ -23,9 +23,6 @@ use crate::{Error, Record, Reply};
 /// What one call asks.
 pub(crate) struct Question<'r, T> {
     pub input: Content,
-    /// Names the call in its record.
-    pub key: Option<String>,
-    /// Names the call in a memo.
     pub name: Name,
     pub checks: Checks<'r, T>,
     /// For a call that the library makes as a part of another, whose record will hold this one's.
@@ -34,27 +31,30 @@ pub(crate) struct Question<'r, T> {
 
 impl<'r, T> Question<'r, T> {
     pub fn new(input: Content, checks: Checks<'r, T>) -> Self {
-        Self { input, key: None, name: Name::default(), checks, nested: None }
+        Self { input, name: Name::default(), checks, nested: None }
     }
 
     /// Makes it the `part` of the call named `outer`.
     pub(super) fn inside(self, outer: &Name, part: &str, subject: Subject) -> Self {
         let key = Some(outer.key.as_ref().map_or(part.into(), |outer| format!("{outer}/{part}")));
-        let name = Name { key: key.clone(), sample: outer.sample };
-        Self { key, name, nested: Some(subject), ..self }
+        Self { name: Name { key, sample: outer.sample }, nested: Some(subject), ..self }
     }
 }
 
 impl<T> Clone for Question<'_, T> {
     fn clone(&self) -> Self {
-        let Self { input, key, name, checks, nested } = self;
-        let (input, key, name, nested) = (input.clone(), key.clone(), name.clone(), nested.clone());
-        Self { input, key, name, checks: checks.clone(), nested }
+        let Self { input, name, checks, nested } = self;
+        Self {
+            input: input.clone(),
+            name: name.clone(),
+            checks: checks.clone(),
+            nested: nested.clone(),
+        }
     }
 }
 
-/// A call before its first request. Compaction works on it.
-pub(super) struct Opening {
+/// A call before its first request, while its history can still be compacted.
+pub(super) struct Unstarted {
     pub plan: Arc<Plan>,
     pub past: Past,
     /// What the model is shown in place of the past's messages.
@@ -69,7 +69,7 @@ pub(super) struct Opening {
 pub(crate) struct Run<'r, T, R> {
     agent: Agent<T, R>,
     pub driver: Driver<'r, Accepted<T>>,
-    after: After,
+    basis: Basis,
     span: Span,
     is_nested: bool,
 }
@@ -81,12 +81,12 @@ pub(crate) struct Accepted<T> {
 }
 
 impl<T, R> Agent<T, R> {
-    pub(super) fn open(&self, question: &Question<'_, T>) -> Result<Opening, Error> {
+    pub(super) fn prepare(&self, question: &Question<'_, T>) -> Result<Unstarted, Error> {
         let (plan, config) = (self.plan.clone()?, &self.config);
         let record = Record {
             version: FormatVersion,
             agent: config.name.clone(),
-            key: question.key.clone(),
+            key: question.name.key.clone(),
             model: config.model.name().into(),
             prefix: plan.prefix.digest.clone(),
             started: SystemTime::now(),
@@ -98,7 +98,7 @@ impl<T, R> Agent<T, R> {
             unfinished: Usage::default(),
             error: None,
         };
-        Ok(Opening {
+        Ok(Unstarted {
             past: self.history.under(&plan.prefix.digest),
             compacted: None,
             span: spans::call(&record.model, record.agent.as_deref(), record.key.as_deref()),
@@ -128,8 +128,8 @@ impl<T, R> Agent<T, R> {
     }
 
     /// Ends a call that never reached the loop.
-    pub(super) fn fail(&self, opening: Opening, cause: Cause) -> Error {
-        self.failure(cause, opening.record, &opening.span, opening.is_nested)
+    pub(super) fn fail(&self, unstarted: Unstarted, cause: Cause) -> Error {
+        self.failure(cause, unstarted.record, &unstarted.span, unstarted.is_nested)
     }
 
     fn failure(&self, cause: Cause, record: Record, span: &Span, is_nested: bool) -> Error {
@@ -144,21 +144,21 @@ impl<T, R> Agent<T, R> {
 impl<'r, T: Send + 'r, R> Run<'r, T, R> {
     /// Starts a call on the agent's history as it is.
     pub fn start(agent: Agent<T, R>, question: Question<'r, T>) -> Result<Self, Error> {
-        let opening = agent.open(&question)?;
-        Self::from_opening(agent, question, opening)
+        let unstarted = agent.prepare(&question)?;
+        Self::from_unstarted(agent, question, unstarted)
     }
 
-    pub(super) fn from_opening(
+    pub(super) fn from_unstarted(
         agent: Agent<T, R>,
         question: Question<'r, T>,
-        opening: Opening,
+        unstarted: Unstarted,
     ) -> Result<Self, Error> {
-        let history = opening.compacted.as_ref().unwrap_or(&opening.past.messages).clone();
-        let backend = match backend(&agent, &opening.plan, &history, &question) {
+        let history = unstarted.compacted.as_ref().unwrap_or(&unstarted.past.messages).clone();
+        let backend = match backend(&agent, &unstarted.plan, &history, &question) {
             Ok(backend) => backend,
-            Err(cause) => return Err(agent.fail(opening, cause)),
+            Err(cause) => return Err(agent.fail(unstarted, cause)),
         };
-        let Opening { plan, past, compacted, record, started, span, is_nested } = opening;
+        let Unstarted { plan, past, compacted, record, started, span, is_nested } = unstarted;
         let options = &agent.config.options;
         let text = plan.goal.text.or(agent.free_text.map(|_| Form::Prose));
         let prompt = Prompt {
@@ -172,11 +172,11 @@ impl<'r, T: Send + 'r, R> Run<'r, T, R> {
         let conversation = Conversation::new(prompt, record, options, copies_mistakes);
         let judge = judge(&agent, question.checks, question.name);
         let driver = Driver::new(conversation, backend, judge, options, started);
-        let after = After {
+        let basis = Basis {
             version: past.version,
             compacted: compacted.map(|shorter| (past.messages, shorter)),
         };
-        Ok(Self { agent, driver, after, span, is_nested })
+        Ok(Self { agent, driver, basis, span, is_nested })
     }
 
     /// The next thing that happens, or `None` once it is time to [`end`](Self::end).
@@ -190,7 +190,7 @@ impl<'r, T: Send + 'r, R> Run<'r, T, R> {
     }
 
     pub fn end(self) -> Result<Reply<R>, Error> {
-        let Self { agent, driver, after, span, is_nested } = self;
+        let Self { agent, driver, basis, span, is_nested } = self;
         let Ended { result, record, unstored } = driver.end();
         let Accepted { value, text } = match result {
             Ok(accepted) => accepted,
@@ -201,7 +201,7 @@ impl<'r, T: Send + 'r, R> Run<'r, T, R> {
         let prose = || agent.free_text.map(|identity| identity(text.clone()));
         let data = value.map(&*agent.capture).or_else(prose);
         let data = data.ok_or_else(|| Error::setup("this agent takes no free text"))?;
-        Ok(Reply { data, text, free_text, record, unstored: unstored.or(unlogged), after })
+        Ok(Reply { data, text, free_text, record, unstored: unstored.or(unlogged), basis })
     }
 }
 

@@ -123,7 +123,7 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
             ) {
                 (Some(Change::Item(path)), _) => break Some(path),
                 (Some(Change::Doomed { issues, much_remains, .. }), _) => {
-                    self.doom(issues, much_remains)
+                    self.give_up(issues, much_remains)
                 }
                 (Some(_), _) => break None,
                 (None, Stage::Starting(starting)) => match with_tokio(starting).await {
@@ -155,7 +155,7 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
         Some(outcome.map(StreamEvent::Done))
     }
 
-    fn doom(&mut self, issues: Issues, much_remains: bool) {
+    fn give_up(&mut self, issues: Issues, much_remains: bool) {
         // With tools, text may only lead up to a call.
         let has_tools = self.agent.plan.as_ref().is_ok_and(|plan| !plan.prefix.tools.is_empty());
         let is_answer = !has_tools || self.has_arguments();
@@ -164,7 +164,7 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
             && much_remains
             && is_answer
         {
-            run.driver.doom(issues);
+            run.driver.abandon_if_more_comes(issues);
         }
     }
 

@@ -3,34 +3,33 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
 use tracing::Span;
 
-use super::{Toolbox, spans};
+use super::{Running, Toolbox, spans};
 use crate::brief::Brief;
 use crate::conversation::Prompt;
 use crate::error::Cause;
 use crate::messages::Messages;
-use crate::provider::{Content, Events, Provider, ToolCall, ToolResult};
+use crate::provider::{Content, Events, Provider, ToolCall};
 use crate::{Attempt, Record, StorageError};
 
-/// Serves one call. Each method is shown the record so far.
+/// Serves one call.
 pub(crate) trait Backend: Send {
     fn ask(&mut self, prompt: Prompt, record: &Record) -> Result<Replying, Cause>;
 
-    /// `index` is the call's place among the attempt's calls of ordinary tools.
-    fn run(&mut self, index: usize, call: ToolCall, limit: Option<Duration>) -> Running;
-
-    /// A call of `attempt`, which the record does not have yet, has given this result.
-    fn ran(&mut self, _index: usize, _result: &ToolResult, _attempt: &Attempt, _record: &Record) {}
+    /// Starts the `calls` of an attempt that the record does not have yet.
+    fn run(
+        &mut self,
+        calls: Vec<ToolCall>,
+        limit: Option<Duration>,
+        attempt: &Attempt,
+    ) -> Vec<Running>;
 
     fn accepted(&mut self, _record: &Record) -> Result<(), StorageError> {
         Ok(())
     }
 }
-
-pub(crate) type Running = BoxFuture<'static, ToolResult>;
 
 /// A reply that has been started.
 pub(crate) struct Replying {
@@ -71,7 +70,7 @@ pub(crate) struct Identity {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Name {
     pub key: Option<String>,
-    /// For a pool's item with no key: how many equal items came before it.
+    /// For a pool's item whose key is only its index: how many equal items came before it.
     pub sample: Option<usize>,
 }
 
@@ -116,7 +115,7 @@ impl Backend for Live {
         Ok(Replying { events: events.boxed(), span, recorded: None })
     }
 
-    fn run(&mut self, _: usize, call: ToolCall, limit: Option<Duration>) -> Running {
-        self.toolbox.run(call, limit)
+    fn run(&mut self, calls: Vec<ToolCall>, limit: Option<Duration>, _: &Attempt) -> Vec<Running> {
+        calls.into_iter().map(|call| self.toolbox.run(call, limit, |_| {})).collect()
     }
 }

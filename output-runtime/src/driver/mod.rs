@@ -10,19 +10,16 @@ use std::collections::VecDeque;
 use std::mem;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
-use futures_util::stream::FuturesUnordered;
-use futures_util::{FutureExt, StreamExt};
+use futures_util::StreamExt;
+use futures_util::future::{BoxFuture, JoinAll, join_all};
 use output_core::Issues;
 use tokio::time::{Instant, timeout_at};
 use tracing::{Instrument, Span};
 
-pub(crate) use backend::{
-    Backend, Identity, Layer, Live, Name, Observer, Replying, Running, Subject,
-};
+pub(crate) use backend::{Backend, Identity, Layer, Live, Name, Observer, Replying, Subject};
 pub(crate) use background::with_tokio;
 pub use blocking::{Pending, Wait};
-pub(crate) use toolbox::Toolbox;
+pub(crate) use toolbox::{Running, Toolbox};
 
 use crate::conversation::{Candidate, Conversation, Next, Verdict};
 use crate::error::Cause;
@@ -52,7 +49,7 @@ pub(crate) struct Driver<'r, V> {
     work: Work<'r, V>,
     unreported: VecDeque<Progress>,
     /// Why the reply that is arriving can't pass.
-    doom: Option<Issues>,
+    hopeless: Option<Issues>,
     value: Option<V>,
     started: Instant,
     time: Option<Duration>,
@@ -63,7 +60,7 @@ enum Work<'r, V> {
     /// A step waits here until all before it is reported, so a caller who stops then pays for no more.
     Due(Next),
     Asking(Events<'static>, Span),
-    Running(FuturesUnordered<BoxFuture<'static, (usize, ToolResult)>>, Vec<(usize, ToolResult)>),
+    Running(JoinAll<Running>),
     Checking(BoxFuture<'r, (Option<V>, Verdict)>),
     Ended(Option<Cause>),
 }
@@ -89,7 +86,7 @@ impl<'r, V> Driver<'r, V> {
             backend,
             judge,
             unreported: VecDeque::new(),
-            doom: None,
+            hopeless: None,
             value: None,
             started,
             time: options.budget.time,
@@ -119,9 +116,9 @@ impl<'r, V> Driver<'r, V> {
         self.unreported.pop_front()
     }
 
-    /// Abandons the reply that is arriving, if it turns out to have more to come.
-    pub fn doom(&mut self, issues: Issues) {
-        self.doom = Some(issues);
+    /// A reply that turns out to be complete is checked in full instead, for a better correction.
+    pub fn abandon_if_more_comes(&mut self, issues: Issues) {
+        self.hopeless = Some(issues);
     }
 
     /// For when [`next`](Self::next) has given `None`.
@@ -158,21 +155,15 @@ impl<'r, V> Driver<'r, V> {
                     Err(late) => return Some(conversation.broke_off(late)),
                 };
                 let is_more = matches!(event, Event::Text(_) | Event::Arguments { .. });
-                if let Some(issues) = self.doom.take().filter(|_| is_more) {
+                if let Some(issues) = self.hopeless.take().filter(|_| is_more) {
                     return Some(conversation.abandon(issues, now()));
                 }
                 let next = conversation.heard(&event, now);
                 self.unreported.push_back(Progress::Heard(event));
                 next
             }
-            Work::Running(running, finished) => {
-                while let Some((index, result)) = running.next().await {
-                    self.backend.ran(index, &result, &conversation.attempt, &conversation.record);
-                    finished.push((index, result));
-                }
-                finished.sort_by_key(|(index, _)| *index);
-                let results =
-                    Vec::from_iter(mem::take(finished).into_iter().map(|(_, result)| result));
+            Work::Running(running) => {
+                let results = running.await;
                 self.unreported.extend(results.iter().cloned().map(Progress::ToolFinished));
                 Some(conversation.tools_ran(results, now()))
             }
@@ -187,7 +178,7 @@ impl<'r, V> Driver<'r, V> {
     }
 
     fn begin(&mut self, next: Next) -> Work<'r, V> {
-        self.doom = None;
+        self.hopeless = None;
         match next {
             Next::Ask(prompt) => match self.backend.ask(prompt, &self.conversation.record) {
                 Ok(Replying { events, span, recorded }) => {
@@ -198,10 +189,7 @@ impl<'r, V> Driver<'r, V> {
             },
             Next::Run { calls, limit } => {
                 self.unreported.extend(calls.iter().cloned().map(Progress::ToolStarted));
-                let start = |(index, call)| {
-                    self.backend.run(index, call, limit).map(move |result| (index, result)).boxed()
-                };
-                Work::Running(calls.into_iter().enumerate().map(start).collect(), Vec::new())
+                Work::Running(join_all(self.backend.run(calls, limit, &self.conversation.attempt)))
             }
             Next::Check(candidate) => Work::Checking((self.judge)(candidate, &self.conversation)),
             Next::Accept => Work::Ended(None),

@@ -19,7 +19,7 @@ use crate::conversation::prompts;
 use crate::provider::{ToolCall, ToolResult};
 use crate::tool::Function;
 
-type Outcome = Result<String, String>;
+pub(crate) type Running = BoxFuture<'static, ToolResult>;
 
 #[derive(Default)]
 pub(crate) struct Toolbox {
@@ -35,7 +35,13 @@ impl Toolbox {
         self.usable.get(name).is_some_and(|(tool, _)| tool.reruns)
     }
 
-    pub fn run(&self, call: ToolCall, limit: Option<Duration>) -> BoxFuture<'static, ToolResult> {
+    /// Starts the call. `on_success` runs with the tool, so a caller who has just left can't lose its result.
+    pub fn run(
+        &self,
+        call: ToolCall,
+        limit: Option<Duration>,
+        on_success: impl FnOnce(&ToolResult) + Send + 'static,
+    ) -> Running {
         let Some((tool, function)) = self.usable.get(&call.name) else {
             let refusal = match self.declared.contains(&call.name) {
                 true => prompts::NOT_NOW.into(),
@@ -43,38 +49,48 @@ impl Toolbox {
             };
             return std::future::ready(call.result(Err(refusal))).boxed();
         };
-        let (function, arguments) = (function.clone(), call.arguments_or_empty().to_owned());
-        let (room, span) = (tool.max_result_bytes, spans::tool(&call));
-        let work = async move {
-            let running = function(&arguments).map_err(|issues| prompts::bad_arguments(&issues))?;
-            running.await.map(|text| cut(text, room)).map_err(|text| cut(text, room))
-        };
-        let work = work.instrument(span.clone()).with_current_subscriber().boxed();
-        let outcome = within(tool.timeout.min(limit.unwrap_or(Duration::MAX)), work);
-        let failed = move |_: &String| spans::failed(&span, "tool_error");
-        outcome.map(move |outcome| call.result(outcome.inspect_err(failed))).boxed()
-    }
-}
-
-async fn within(limit: Duration, work: BoxFuture<'static, Outcome>) -> Outcome {
-    if limit.is_zero() {
-        return Err("The tool was not run: there is no time left.".into());
-    }
-    // A task goes on while a stream's reader is busy. Dropping the set aborts it.
-    let mut task = JoinSet::new();
-    task.spawn(timeout(limit, on_blocking_threads(work)));
-    match task.join_next().await {
-        Some(Ok(Ok(Ok(outcome)))) => outcome,
-        Some(Ok(Err(_))) => {
-            Err(format!("The tool gave no result within {limit:.0?}, and was stopped."))
+        let limit = tool.timeout.min(limit.unwrap_or(Duration::MAX));
+        if limit.is_zero() {
+            return std::future::ready(
+                call.result(Err("The tool was not run: there is no time left.".into())),
+            )
+            .boxed();
         }
-        // A panic's message is left out: it was not written for a model, and may hold anything.
-        _ => Err("The tool crashed.".into()),
+        let (function, own, room, span) =
+            (function.clone(), call.clone(), tool.max_result_bytes, spans::tool(&call));
+        let work = async move {
+            let running = function(own.arguments_or_empty())
+                .map_err(|issues| prompts::bad_arguments(&issues))?;
+            let result = own.result(Ok(cut(running.await.map_err(|text| cut(text, room))?, room)));
+            on_success(&result);
+            Ok(result)
+        };
+        // A task goes on while a stream's reader is busy. Dropping the set aborts it.
+        let mut task = JoinSet::new();
+        task.spawn(timeout(
+            limit,
+            on_blocking_threads(work.instrument(span.clone()).with_current_subscriber().boxed()),
+        ));
+        Box::pin(async move {
+            let failure = match task.join_next().await {
+                Some(Ok(Ok(Ok(Ok(result))))) => return result,
+                Some(Ok(Ok(Ok(Err(failure))))) => failure,
+                Some(Ok(Err(_))) => {
+                    format!("The tool gave no result within {limit:.0?}, and was stopped.")
+                }
+                // A panic's message is left out: it was not written for a model, and may hold anything.
+                _ => "The tool crashed.".into(),
+            };
+            spans::failed(&span, "tool_error");
+            call.result(Err(failure))
+        })
     }
 }
 
 /// Polls `work` off the executor's threads, so that a tool that blocks holds up no timer and no other call.
-async fn on_blocking_threads(mut work: BoxFuture<'static, Outcome>) -> Result<Outcome, JoinError> {
+async fn on_blocking_threads<T: Send + 'static>(
+    mut work: BoxFuture<'static, T>,
+) -> Result<T, JoinError> {
     struct Woken(Notify);
     impl Wake for Woken {
         fn wake(self: Arc<Self>) {

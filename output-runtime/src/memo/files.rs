@@ -27,6 +27,8 @@ pub(super) struct Files {
 pub(super) const MODELS: Files = Files { subfolder: "models", version: 2 };
 pub(super) const SPINES: Files = Files { subfolder: "spines", version: 2 };
 pub(super) const CALLS: Files = Files { subfolder: "calls", version: 2 };
+/// The results of tools whose turn is not over.
+pub(super) const RESULTS: Files = Files { subfolder: "results", version: 2 };
 pub(super) const STEPS: Files = Files { subfolder: "steps", version: 1 };
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,5 @@
 //! The stored form of one call, in format version 2.
 
-use std::collections::BTreeMap;
-
 use output_core::Issues;
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +44,9 @@ impl CallId {
             Subject::Review(input, reply) => (Some(input), Some(reply)),
             Subject::Summary => (None, None),
         };
-        Self { key: call.name.key.clone(), sample: call.name.sample, spine, input, reviewed }
+        // A row's index is no key, since rows move.
+        let key = call.name.key.clone().filter(|_| call.name.sample.is_none());
+        Self { key, sample: call.name.sample, spine, input, reviewed }
     }
 
     pub fn label(&self) -> String {
@@ -75,9 +75,9 @@ pub(super) struct Turn {
     pub usage: Usage,
     #[serde(default, skip_serializing_if = "is_default")]
     pub native: Option<Native>,
-    /// The results of the tools that have finished, by their place among the calls of ordinary tools.
+    /// The results of ordinary tools. They are missing while those are being run.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub results: BTreeMap<usize, ToolResult>,
+    pub results: Vec<ToolResult>,
     #[serde(default, skip_serializing_if = "Issues::is_empty")]
     pub issues: Issues,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -90,17 +90,7 @@ impl Turn {
     pub fn new(attempt: &Attempt) -> Self {
         let Attempt { text, calls, stop, usage, native, issues, last_turn, afresh, .. } =
             attempt.clone();
-        Self {
-            text,
-            calls,
-            stop,
-            usage,
-            native,
-            results: BTreeMap::new(),
-            issues,
-            last_turn,
-            afresh,
-        }
+        Self { text, calls, stop, usage, native, results: Vec::new(), issues, last_turn, afresh }
     }
 
     /// The reply's events, and what was made of it.

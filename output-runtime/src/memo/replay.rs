@@ -1,22 +1,25 @@
 //! A memo as a layer round one call: it replays for as long as it can, then records.
 //!
-//! A call is stored when it is accepted, and after each tool that finishes, so that no tool runs twice.
+//! A call is stored when it is accepted, and before it runs tools. Each tool's result then gets a
+//! file of its own until the call is stored again, so that no tool that succeeded runs twice.
 
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fs, mem};
 
 use futures_util::{FutureExt, StreamExt, stream};
 use serde_json::json;
+use tokio::task::coop;
 use tracing::Span;
 
-use super::files::CALLS;
+use super::files::{CALLS, RESULTS};
 use super::recording::{CallId, Recording, Turn};
 use super::{Memo, miss, models, spine};
 use crate::conversation::Prompt;
 use crate::driver::{Backend, Identity, Layer, Live, Replying, Running};
 use crate::error::Cause;
 use crate::provider::{ToolCall, ToolResult};
-use crate::stored::{differences, listed};
+use crate::stored::{Digest, differences, listed};
 use crate::{Attempt, Record, StorageError};
 
 impl Layer for Memo {
@@ -24,6 +27,7 @@ impl Layer for Memo {
         // A recording may be waiting in the backlog. If that fails, it matters only to a paid call.
         let unstored = self.shared.backlog.flush().err();
         let (recording, memo, call) = (self.find(&call)?, self.clone(), Arc::new(call));
+        let result_files = Vec::new();
         Ok(Box::new(Replay {
             memo,
             call,
@@ -31,7 +35,7 @@ impl Layer for Memo {
             recording,
             turn: 0,
             unstored,
-            changes: Vec::new(),
+            result_files,
             is_changed: false,
         }))
     }
@@ -65,100 +69,137 @@ struct Replay {
     recording: Recording,
     /// The number of the turn in hand, from 0.
     turn: usize,
-    /// Why the memo can't be written to, until the first paid request has been refused for it.
+    /// Why the memo can't be written to. It stops the call's first paid request.
     unstored: Option<StorageError>,
-    /// How the results of tools that were run again differ from the recorded ones.
-    changes: Vec<String>,
+    /// The names of the files for the results that the stored recording lacks.
+    result_files: Vec<String>,
     is_changed: bool,
 }
 
 impl Backend for Replay {
     fn ask(&mut self, prompt: Prompt, record: &Record) -> Result<Replying, Cause> {
+        let changes = self.settle_turn(record);
         self.turn = record.attempts.len();
         if let Some(turn) = self.recording.turns.get(self.turn) {
             let (events, attempt) = turn.clone().replay();
-            let events = stream::iter(events).map(Ok).boxed();
-            return Ok(Replying { events, span: Span::none(), recorded: Some(attempt) });
+            // A replay never waits, so it must give timers and other tasks their turn.
+            let events =
+                coop::consume_budget().map(|()| stream::iter(events).map(Ok)).flatten_stream();
+            return Ok(Replying {
+                events: events.boxed(),
+                span: Span::none(),
+                recorded: Some(attempt),
+            });
         }
         if self.memo.replay_only {
-            return Err(self.miss(record));
+            return Err(self.miss(&changes));
         }
         self.unstored.take().map_or(Ok(()), Err)?;
         self.is_changed = true;
         self.live.ask(prompt, record)
     }
 
-    fn run(&mut self, index: usize, call: ToolCall, limit: Option<Duration>) -> Running {
-        let stored = self.recording.turns.get(self.turn).and_then(|turn| turn.results.get(&index));
-        match stored.filter(|result| result.failed || !self.live.toolbox.reruns(&call.name)) {
-            Some(result) => std::future::ready(result.clone()).boxed(),
-            None => self.live.run(index, call, limit),
-        }
-    }
-
-    fn ran(&mut self, index: usize, result: &ToolResult, attempt: &Attempt, record: &Record) {
-        self.catch_up(record.attempts.iter().chain([attempt]));
-        let Some(turn) = self.recording.turns.get_mut(self.turn) else { return };
-        let before = turn.results.insert(index, result.clone());
-        if before.as_ref() != Some(result) {
-            self.changes.extend(
-                before.iter().flat_map(|before| differences(&json!(before), &json!(result))),
-            );
-            // The later replies were to another result.
-            self.recording.turns.truncate(self.turn + 1);
-            self.is_changed = true;
-            // The backlog keeps what fails, and the reply will say so.
+    fn run(
+        &mut self,
+        calls: Vec<ToolCall>,
+        limit: Option<Duration>,
+        attempt: &Attempt,
+    ) -> Vec<Running> {
+        if !attempt.replayed {
+            self.recording.turns.push(Turn::new(attempt));
+            // The backlog keeps a write that fails, and the reply will say so.
             _ = self.save();
         }
+        let stored = self.recording.turns.get(self.turn).map_or(&[][..], |turn| &turn.results);
+        let turn =
+            stored.is_empty().then(|| Digest::of(&(&self.recording.call, self.turn, &calls)));
+        let start = |(index, call): (usize, ToolCall)| {
+            let file = turn.map(|turn| RESULTS.name("", Digest::of(&(turn, index))));
+            self.result_files.extend(file.clone());
+            let earlier = || {
+                RESULTS.read(&self.memo.folder, file.as_ref().filter(|_| attempt.replayed)?).ok()?
+            };
+            let known = stored.get(index).cloned().or_else(earlier);
+            match known.filter(|result| result.failed || !self.live.toolbox.reruns(&call.name)) {
+                Some(result) => std::future::ready(result).boxed(),
+                None => self.live.toolbox.run(call, limit, save_result(self.memo.clone(), file)),
+            }
+        };
+        calls.into_iter().enumerate().map(start).collect()
     }
 
     fn accepted(&mut self, record: &Record) -> Result<(), StorageError> {
-        if self.is_changed {
-            self.catch_up(record.attempts.iter());
-            return self.save();
-        }
-        Ok(())
+        self.settle_turn(record);
+        if self.is_changed { self.save() } else { Ok(()) }
     }
 }
 
 impl Replay {
-    fn catch_up<'a>(&mut self, attempts: impl Iterator<Item = &'a Attempt>) {
-        for (number, attempt) in attempts.enumerate() {
-            match self.recording.turns.get_mut(number) {
-                Some(turn) => turn.issues.clone_from(&attempt.issues),
-                None => self.recording.turns.push(Turn::new(attempt)),
-            }
+    /// Takes in what came of the turn in hand, and says how its results differ from the recorded ones.
+    fn settle_turn(&mut self, record: &Record) -> Vec<String> {
+        let (Some(attempt), turns) = (record.attempts.last(), &mut self.recording.turns) else {
+            return Vec::new();
+        };
+        let ordinary =
+            attempt.results.iter().filter(|result| Some(&result.name) != record.terminal.as_ref());
+        let results = Vec::from_iter(ordinary.cloned());
+        // A replayed turn keeps its verdict, so a reply that some other refine accepted is judged anew each time.
+        let Some(turn) = turns.get_mut(self.turn).filter(|_| attempt.replayed) else {
+            turns.truncate(self.turn);
+            turns.push(Turn { results, ..Turn::new(attempt) });
+            return Vec::new();
+        };
+        if turn.results == results {
+            return Vec::new();
         }
+        let pairs = turn.results.iter().zip(&results);
+        let changes =
+            pairs.flat_map(|(before, now)| differences(&json!(before), &json!(now))).collect();
+        (turn.results, self.is_changed) = (results, true);
+        // The later replies were to other results.
+        turns.truncate(self.turn + 1);
+        changes
     }
 
     /// The call's own file goes last, so that what it refers to is always there.
-    fn save(&self) -> Result<(), StorageError> {
+    fn save(&mut self) -> Result<(), StorageError> {
         if self.memo.replay_only {
             return Ok(());
         }
         let (folder, call, recording) =
             (self.memo.folder.clone(), self.call.clone(), self.recording.clone());
+        let result_files = mem::take(&mut self.result_files);
         self.memo.shared.backlog.store(move || {
             models::save(&folder, &*call.provider)?;
             spine::save(&folder, &call)?;
-            CALLS.write(&folder, &recording.call.file_name(), &recording)
+            CALLS.write(&folder, &recording.call.file_name(), &recording)?;
+            result_files.iter().for_each(|name| _ = fs::remove_file(RESULTS.path(&folder, name)));
+            Ok(())
         })
     }
 
-    fn miss(&self, record: &Record) -> Cause {
-        let Some(latest) = record.attempts.last() else {
+    fn miss(&self, changes: &[String]) -> Cause {
+        if self.turn == 0 {
             return miss::call(&self.memo, &self.call, &self.recording.call)
                 .map_or_else(Cause::from, Cause::NotRecorded);
-        };
-        let why = match (&self.changes[..], latest.issues.is_empty()) {
-            ([], true) => "the recording ends there".into(),
-            ([], false) => "it is rejected now".into(),
-            (changes, _) => format!("a tool gave another result:{}", listed(changes)),
+        }
+        let why = match changes {
+            [] => "that one is not accepted, and no later one is recorded".into(),
+            changes => format!("a tool gave another result:{}", listed(changes)),
         };
         let folder = self.memo.folder.display();
         Cause::NotRecorded(format!(
             "{folder} can't replay this call past reply {}: {why}",
             self.turn
         ))
+    }
+}
+
+fn save_result(memo: Memo, file: Option<String>) -> impl FnOnce(&ToolResult) + Send {
+    move |result| {
+        if let Some(name) = file.filter(|_| !memo.replay_only) {
+            let (folder, result) = (memo.folder.clone(), result.clone());
+            _ = memo.shared.backlog.store(move || RESULTS.write(&folder, &name, &result));
+        }
     }
 }

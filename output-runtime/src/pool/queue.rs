@@ -19,7 +19,7 @@ const PATIENCE: u32 = 16;
 /// How far ahead the last of those is, and how much input may be held to get there.
 const MAX_ITEMS_AHEAD: usize = 10_000;
 const MAX_BYTES_AHEAD: usize = 64 << 20;
-/// A rate limit that lasts this long is a spent quota in all but name.
+/// A rate limit with a wait this long is treated as a spent quota.
 const LONG_WAIT: Duration = Duration::from_mins(5);
 
 /// An item that has been taken from the input.
@@ -27,12 +27,12 @@ pub(super) struct Taken {
     pub item: PoolItem,
     /// How many equal items with no key came before it, if a memo needs to know.
     pub sample: Option<usize>,
-    pub probe: Option<Round>,
+    pub probe: Option<ProbeRound>,
 }
 
 /// Marks the items that are tried out of turn after one run of failures.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Round(u64);
+pub(super) struct ProbeRound(u64);
 
 pub(super) struct Queue<I> {
     input: Enumerate<Fuse<I>>,
@@ -40,7 +40,7 @@ pub(super) struct Queue<I> {
     bytes_ahead: usize,
     samples: Option<HashMap<Digest, usize>>,
     failures_in_a_row: u32,
-    round: Round,
+    round: ProbeRound,
     probes_begun: u32,
     probes_failed: u32,
 }
@@ -53,7 +53,7 @@ impl<I: Iterator<Item: Into<PoolItem>>> Queue<I> {
             bytes_ahead: 0,
             samples: counts_samples.then(HashMap::new),
             failures_in_a_row: 0,
-            round: Round::default(),
+            round: ProbeRound::default(),
             probes_begun: 0,
             probes_failed: 0,
         }
@@ -69,7 +69,7 @@ impl<I: Iterator<Item: Into<PoolItem>>> Queue<I> {
             return None;
         }
         self.probes_begun += 1;
-        // Each reaches twice as far. Chance picks the item, so that no list stops every run alike.
+        // Each probe reaches twice as far. Its item is random, so that the next run tries other ones.
         let reach = self.read_ahead((1 << self.probes_begun).min(MAX_ITEMS_AHEAD));
         let back = if self.probes_begun == PATIENCE {
             0
@@ -81,7 +81,7 @@ impl<I: Iterator<Item: Into<PoolItem>>> Queue<I> {
     }
 
     /// Takes note of how an item ended, and says whether the pool must stop.
-    pub fn must_stop(&mut self, error: Option<&Error>, probe: Option<Round>) -> bool {
+    pub fn must_stop(&mut self, error: Option<&Error>, probe: Option<ProbeRound>) -> bool {
         match error.map_or(Blame::Item, blame) {
             Blame::Setup => return true,
             Blame::Item => {
@@ -144,12 +144,20 @@ fn blame(error: &Error) -> Blame {
         Cause::Provider(error) => match error.fault {
             Fault::Request => Blame::Item,
             Fault::Transient | Fault::RateLimit => Blame::Either,
-            // A gateway's filter forbids single items, and a model with no eyes refuses only images.
+            // A gateway's filter may forbid single items, and a text model refuses only those with images.
             Fault::Setup if error.status == Some(403) || has_images => Blame::Either,
             Fault::Setup | Fault::Quota => Blame::Setup,
         },
         Cause::Storage(error) if error.is_write() => Blame::Setup,
         Cause::Storage(_) | Cause::NotRecorded(_) => Blame::Either,
+        // The server may be hanging.
+        Cause::OverBudget(_)
+            if error
+                .record()
+                .is_some_and(|record| record.attempts.iter().all(|attempt| attempt.replayed)) =>
+        {
+            Blame::Either
+        }
         _ if error.kind() == ErrorKind::Setup => Blame::Setup,
         _ => Blame::Item,
     }

@@ -10,7 +10,7 @@ use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, Stream, StreamExt};
 
-use super::queue::{Queue, Round, Taken};
+use super::queue::{ProbeRound, Queue, Taken};
 use super::{Options, Outcome, PoolItem, PoolProgress, repeated_key};
 use crate::agent::{Question, Run};
 use crate::driver::{Name, with_tokio};
@@ -25,7 +25,7 @@ const OUTCOMES_BETWEEN_YIELDS: usize = 32;
 pub struct PoolStream<'r, T, R, I> {
     queue: Queue<I>,
     options: Options<'r, T, R>,
-    running: FuturesUnordered<BoxFuture<'r, (Outcome<R>, Option<Round>)>>,
+    running: FuturesUnordered<BoxFuture<'r, (Outcome<R>, Option<ProbeRound>)>>,
     /// The first reply has begun, so the provider has the shared prefix in its cache.
     warm: Arc<AtomicBool>,
     /// Only the keys that the caller gave, so that memory stays flat without them.
@@ -91,7 +91,7 @@ impl<'r, T: Send + 'r, R: Send + 'r, I: Iterator<Item: Into<PoolItem>>> PoolStre
     fn fork(
         &mut self,
         Taken { item, sample, probe }: Taken,
-    ) -> BoxFuture<'r, (Outcome<R>, Option<Round>)> {
+    ) -> BoxFuture<'r, (Outcome<R>, Option<ProbeRound>)> {
         let (index, key) = (item.index, item.key().into_owned());
         let is_repeat = item.key.clone().is_some_and(|key| !self.keys.insert(key));
         let distinct = if is_repeat { Err(repeated_key(&key)) } else { Ok(()) };
@@ -101,7 +101,7 @@ impl<'r, T: Send + 'r, R: Send + 'r, I: Iterator<Item: Into<PoolItem>>> PoolStre
             checks.refine(move |value| refine(value, &item).into_result());
         }
         let mut question = Question::new(item.input, checks);
-        (question.key, question.name) = (Some(key.clone()), Name { key: item.key, sample });
+        question.name = Name { key: Some(key.clone()), sample };
         let (agent, warm) = (self.options.agent.handle(), self.warm.clone());
         let call = async move {
             distinct?;
@@ -117,7 +117,7 @@ impl<'r, T: Send + 'r, R: Send + 'r, I: Iterator<Item: Into<PoolItem>>> PoolStre
     }
 
     /// Gives the outcome back, unless it stops the pool.
-    fn tally(&mut self, outcome: Outcome<R>, probe: Option<Round>) -> Option<Outcome<R>> {
+    fn tally(&mut self, outcome: Outcome<R>, probe: Option<ProbeRound>) -> Option<Outcome<R>> {
         self.warm.store(true, Ordering::Relaxed);
         self.progress.done += 1;
         self.progress.failed += usize::from(outcome.result.is_err());

@@ -21,6 +21,9 @@ const SECRET_ENDINGS: [&str; 15] = [
     "sessiontoken",
 ];
 
+/// These name credentials only at the top, or under a name like `authentication`. A filter has a `key` too.
+const PLAIN_SECRETS: [&str; 3] = ["auth", "key", "token"];
+
 /// Sampling options. A provider sends only those that are set.
 #[derive(Clone, Default, PartialEq)]
 #[non_exhaustive]
@@ -40,13 +43,13 @@ pub struct Settings {
 impl Settings {
     /// The strings in `extra` that are credentials, going by their fields' names. Keep them out of errors.
     pub fn secrets(&self) -> Vec<String> {
-        take_secrets(&mut self.extra.clone())
+        take_secrets(&mut self.extra.clone(), true)
     }
 
     /// Whether a field of this name holds a credential.
     pub fn is_secret(name: &str) -> bool {
         let name = name.to_ascii_lowercase().replace(['_', '-', '.'], "");
-        matches!(&*name, "auth" | "key" | "token")
+        PLAIN_SECRETS.contains(&&*name)
             || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
     }
 
@@ -64,15 +67,17 @@ impl Settings {
     /// What may be stored or shown.
     pub(crate) fn without_secrets(&self) -> Self {
         let mut settings = self.clone();
-        take_secrets(&mut settings.extra);
+        take_secrets(&mut settings.extra, true);
         settings
     }
 }
 
-fn take_secrets(fields: &mut Map<String, Value>) -> Vec<String> {
+fn take_secrets(fields: &mut Map<String, Value>, plain_names_count: bool) -> Vec<String> {
     let mut secrets = Vec::new();
     fields.retain(|name, value| {
-        if let Some(secret) = value.as_str().filter(|_| Settings::is_secret(name)) {
+        let is_secret =
+            Settings::is_secret(name) && (plain_names_count || !PLAIN_SECRETS.contains(&&**name));
+        if let Some(secret) = value.as_str().filter(|_| is_secret) {
             secrets.push(secret.to_owned());
             return false;
         }
@@ -80,7 +85,9 @@ fn take_secrets(fields: &mut Map<String, Value>) -> Vec<String> {
             Value::Array(items) => items,
             single => std::slice::from_mut(single),
         };
-        secrets.extend(inner.iter_mut().filter_map(Value::as_object_mut).flat_map(take_secrets));
+        let holds_secrets = is_secret || name == "authentication" || name.ends_with("headers");
+        let objects = inner.iter_mut().filter_map(Value::as_object_mut);
+        secrets.extend(objects.flat_map(|fields| take_secrets(fields, holds_secrets)));
         true
     });
     secrets

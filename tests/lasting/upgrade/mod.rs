@@ -46,3 +46,35 @@ async fn what_the_user_changed_is_still_a_miss() {
             .ends_with(r#"- system: was "", is now "Be kind.""#)
     );
 }
+
+#[cfg(feature = "jsonschema")]
+#[tokio::test]
+async fn so_is_any_change_to_a_type() {
+    let model = Memo::replay_only(recorded("llguidance")).model().unwrap();
+    let schema = serde_json::to_string(&Format::of::<program::Parcel>().schema()).unwrap();
+    let changes = [
+        ("", ""),
+        ("Who gets it", "Who sends it"),
+        (r#""description":"Who gets it","#, ""),
+        (r#""maximum":30"#, r#""maximum":12"#),
+        (r#""maxLength":12"#, r#""maxLength":44"#),
+        (r#""Slow""#, r#""Slow","Free""#),
+        (r#""note":"#, r#""day":{},"note":"#),
+    ];
+    for (before, now) in changes {
+        let format = Format::from_schema(
+            serde_json::from_str::<serde_json::Value>(&schema.replacen(before, now, 1)).unwrap(),
+        )
+        .unwrap();
+        let clerk = model
+            .agent()
+            .system("You pack parcels.")
+            .temperature(0.2)
+            .answer_with(format.name("parcel"));
+        assert_eq!(
+            clerk.ask("Too heavy at first.").await.is_ok(),
+            before == now,
+            "{before} to {now}"
+        );
+    }
+}

@@ -7,7 +7,7 @@ use typed_output::{Budget, Error, Format, Message, Model, Output, Review, Tool};
 
 /// A parcel to send.
 #[derive(Debug, Output)]
-struct Parcel {
+pub struct Parcel {
     #[describe("Who gets it")]
     #[output(trim, len = 1..=12)]
     name: String,

@@ -1,13 +1,15 @@
 //! Reads calls of format version 1, which knew a call by its whole request.
 //!
 //! The words of the library and the wire form of a schema were part of that request. To find what
-//! the user gave, this file keeps the starts of those words, and compares schemas by their outlines.
+//! the user gave, this module keeps the starts of those words, and compares schemas by their outlines.
+
+mod schema;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use output_core::{Issue, Schema};
+use output_core::Issue;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -18,7 +20,7 @@ use crate::StorageError;
 use crate::driver::{Identity, Subject};
 use crate::messages::chained;
 use crate::provider::{Content, Message, Settings};
-use crate::stored::{Digest, Outline};
+use crate::stored::Digest;
 
 const AFTER_SYSTEM: [&str; 3] = [
     "Reply with JSON only. It must fit this JSON Schema",
@@ -91,21 +93,20 @@ impl Index {
         fitting.sort_by_key(|(distance, spine, _)| (*distance, *spine));
         for (_, spine, head) in fitting {
             let id = CallId::new(call, spine.clone());
-            // Most calls' files can be named outright. The others are found by reading them all.
             let turn = [Message::User(id.input.clone().unwrap_or_default())];
-            let name = CALLS
-                .v1()
-                .name(id.key.as_deref().unwrap_or_default(), Digest::of(&(spine, &id.key, turn)));
-            let is_named =
-                id.sample.is_none() && id.reviewed.is_none() && CALLS.path(folder, &name).exists();
-            let name = if is_named {
-                Some(&name)
-            } else {
-                self.calls.get_or_init(|| read_calls(folder)).get(&Digest::of(&id))
-            };
-            if let Some(recording) =
-                name.map(|name| CALLS.v1().read::<Recording>(folder, name)).transpose()?.flatten()
-            {
+            let key = call.name.key.as_deref();
+            let own_name =
+                CALLS.v1().name(key.unwrap_or_default(), Digest::of(&(spine, key, turn)));
+            // These have names that can't be worked out: a pool's row may have moved, and the
+            // first prompt of the others may hold words of the library's.
+            let needs_index = id.sample.is_some()
+                || !matches!(call.subject, Subject::Input(_))
+                || !head.tools.is_empty();
+            let index = needs_index.then(|| self.calls.get_or_init(|| read_calls(folder)));
+            let indexed = index.and_then(|index| index.get(&Digest::of(&id)));
+            let found = CALLS.v1().read::<Recording>(folder, indexed.unwrap_or(&own_name))?;
+            // A row's own name is read only so that a damaged file is reported.
+            if let Some(recording) = found.filter(|_| indexed.is_some() || id.sample.is_none()) {
                 return Ok(recording.into_turns(head.terminal.as_deref()));
             }
         }
@@ -185,27 +186,10 @@ impl Head {
         is_same.then(|| {
             sent.iter()
                 .zip(given)
-                .map(|(sent, own)| schema_distance(&sent.schema, &own.schema))
+                .map(|(sent, own)| schema::distance(&sent.schema, &own.schema))
                 .sum()
         })?
     }
-}
-
-/// A wire schema has words for a map's entries and a wrapped value, and rules that became sentences.
-fn schema_distance(wire: &Value, given: &Schema) -> Option<usize> {
-    let (sent, given) = (Outline::of(wire), Outline::of(given.as_value()));
-    let is_wire_word =
-        |word: &&str| matches!(*word, "key" | "value") || word.parse::<usize>().is_ok();
-    let is_told = |text: &&str| sent.lines.iter().any(|line| line.contains(text));
-    let mut other_bounds = sent
-        .rules
-        .difference(&given.rules)
-        .filter(|(rule, _)| matches!(*rule, "minimum" | "maximum"));
-    let is_same = sent.words.difference(&given.words).all(is_wire_word)
-        && given.words.difference(&sent.words).all(is_told)
-        && given.lines.is_subset(&sent.lines)
-        && (!given.words.is_empty() || other_bounds.next().is_none());
-    is_same.then(|| sent.rules.symmetric_difference(&given.rules).count())
 }
 
 fn users_system(system: &str) -> &str {
@@ -265,7 +249,7 @@ impl Recording {
                 let lines = correction.iter().flat_map(|correction| correction.lines());
                 before.issues =
                     lines.filter_map(|line| line.strip_prefix("- ")).map(Issue::new).collect();
-                before.results = results.into_iter().enumerate().collect();
+                before.results = results;
             }
             turns.push(turn);
         }
