@@ -14,7 +14,7 @@ async fn accepts(calls: &[(&str, &str)], result: &str) -> bool {
     let echo =
         Tool::new("echo", "", async |text: String| Ok::<_, String>(format!("None at {text}")));
     let steps =
-        calls.iter().map(|(tool, text)| Step::call(*tool, format!(r#"{{"value":"{text}"}}"#)));
+        calls.iter().map(|(tool, text)| Step::call(tool, format!(r#"{{"value":"{text}"}}"#)));
     let script = Scripted::new(steps.chain([Step::call("cited_report", report(result, &[]))]));
     let agent = (script.model().agent().retries(0).tool(echo))
         .tool(fixed("search", "https://ex.org/a, by pilot@ex.org"))

@@ -98,3 +98,18 @@ fn self_works_in_fields_rules_and_bounds() {
     let wide = r#"{"value": 1, "children": [{"value": 2}, {"value": 3}]}"#;
     assert_eq!(faults::<Tree<u8>>(wide), ["children"]);
 }
+
+#[test]
+fn a_bound_may_be_any_const_expression_of_any_number_type() {
+    const LOW: i8 = 3;
+    const HIGH: usize = 5;
+    #[derive(Debug, Output)]
+    struct Bounded<const MOST: u8>(
+        #[output(range = -LOW..=HIGH)] i32,
+        #[output(range = (3_000_000_000)..)] u64,
+        #[output(range = 2 * 3..1 << 4)] f32,
+        #[output(range = ..=MOST)] Option<u8>,
+    );
+    assert!(Bounded::<7>::parse("[-3, 3000000000, 15.5, 7]").is_ok());
+    assert_eq!(Bounded::<7>::parse("[6, 2999999999, 16, 8]").unwrap_err().len(), 4);
+}

@@ -199,7 +199,6 @@ fn thinking_is_never_the_answer() {
 #[test]
 fn a_stream_never_takes_an_inner_value_for_the_answer() {
     #[derive(Debug, Output)]
-    #[expect(dead_code, reason = "only its partial is read")]
     struct Place {
         name: String,
         guests: Option<Vec<Place>>,

@@ -12,7 +12,6 @@ fn a_flattened_untagged_enum_is_read_at_any_depth() {
     }
     #[derive(Output)]
     #[serde(untagged)]
-    #[expect(dead_code, reason = "the sides only tell the variants apart")]
     enum Body {
         Left { next: Box<Node>, left: bool },
         Right { next: Box<Node>, right: bool },

@@ -38,6 +38,7 @@ pub(super) enum State {
 
 /// What is done with a value once it is whole.
 #[derive(Clone, Copy)]
+#[allow(clippy::large_enum_variant, reason = "a walk holds only one")]
 pub(super) enum Purpose {
     Tag(&'static Enum),
     UnitVariant(&'static Enum),

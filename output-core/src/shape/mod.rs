@@ -15,10 +15,6 @@ pub use range::{Interval, Limit, Ordered, Range};
 pub use rules::{Len, Rules};
 pub(crate) use tool_name::ToolName;
 
-/// A grammar closes a string at `maxLength`, even mid-word. With this much more room, a string that
-/// it had to close is too long for the reader.
-pub const LENGTH_MARGIN: usize = 32;
-
 /// The one key of the object that holds a value which can't be the root.
 pub(crate) const WRAPPER: &str = "value";
 

@@ -35,6 +35,7 @@ impl Literal {
     fn read(expr: &Expr) -> Result<Option<Self>> {
         let (sign, unsigned) = match ungrouped(expr) {
             Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr, .. }) => ("-", ungrouped(expr)),
+            Expr::Paren(inner) => return Self::read(&inner.expr),
             other => ("", other),
         };
         let Expr::Lit(ExprLit { lit, .. }) = unsigned else { return Ok(None) };
