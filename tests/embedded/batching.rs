@@ -60,3 +60,17 @@ async fn several_models_run_in_one_process() {
     drop(one);
     echo_all(&two, &WORDS[2..3], "").await;
 }
+
+#[tokio::test]
+async fn a_stream_that_is_dropped_leaves_its_cells_for_the_next_request() {
+    let agent = load(1024).await.agent().temperature(0.0).max_tokens(200).prose();
+    let prompt = "Write a long essay about the sea.";
+    let mut stream = agent.ask(prompt).stream();
+    stream.next().await.unwrap().unwrap();
+    drop(stream);
+    // The first question may find the essay still running. The second comes after it has stopped.
+    agent.ask("What is the capital of France?").await.unwrap();
+    let again = agent.ask(format!("{prompt} No, just say hello.")).await;
+    let record = again.map_or_else(|error| error.record().unwrap().clone(), |reply| reply.record);
+    assert!(record.usage().input - record.usage().cached <= 12, "{:?}", record.usage());
+}

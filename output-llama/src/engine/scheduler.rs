@@ -166,14 +166,9 @@ impl<'m> Scheduler<'m> {
     }
 
     fn retire(&mut self) {
-        for Live { job, seq } in
-            self.live.extract_if(.., |live| live.job.over || live.job.is_dropped())
-        {
-            if job.over {
-                self.cache.keep(seq)
-            } else {
-                self.cache.free(seq)
-            }
+        // A dropped job's cells are kept too, since a stream that stops an attempt goes on to correct it.
+        for live in self.live.extract_if(.., |live| live.job.over || live.job.is_dropped()) {
+            self.cache.keep(live.seq);
             self.full = false;
         }
     }
