@@ -113,7 +113,7 @@ fn a_value_that_stands_apart_is_the_answer() {
         "Here: @",
         "Sure! @ Hope that helps.",
         "**Answer:** @ (as [1] has it)",
-        "<answer>@</answer>",
+        "<final_answer>@</final_answer> Enjoy!",
         "It's below [see notes].\r\n\r\n@\r\n\r\nThat is all.",
         "@\nOnce more: @",
     ] {
@@ -181,12 +181,14 @@ fn thinking_is_never_the_answer() {
         ("<think>", "</think>"),
         ("<Thinking>\n", "\n</Thinking>"),
         ("[THINK]", "[/THINK]"),
+        ("[thought]", "[/thought]"),
         ("Let me see [0, 1) or }:\n", "\n</think>\n"),
         ("Perhaps:\n", "[/THINK]"),
     ] {
         assert_no_answer::<House>(&format!("{open}{draft}{close}I don't know"));
         assert_reads::<House>(&format!("{open}{draft}{close}{HOUSE}"), HOUSE, &[Thinking]);
     }
+    assert_no_answer::<House>(&format!("<draft>\n{HOUSE}\n</draft>\nI don't know"));
     assert_no_answer::<House>(&format!("<reasoning>\n{HOUSE}"));
     assert_reads::<House>(&format!("{HOUSE}\n<think>{draft}</think>"), HOUSE, &[Thinking]);
     let quoted = HOUSE.replace("Manor", "</think> <think>");

@@ -25,7 +25,7 @@ impl Property for AgreesWithSerde {
                 assert_eq!(T::parse(&format!("```json\n{reply}\n```")), Ok(value));
             }
             Err(issues) => {
-                assert!(!issues.is_empty() && !issues.to_string().ends_with("- could not be read"))
+                assert!(issues.iter().next().is_some_and(|issue| issue.message() != "could not be read"))
             }
         }
     }

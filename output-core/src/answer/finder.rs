@@ -65,6 +65,8 @@ struct Found {
     /// A scalar that opens the reply. It counts if nothing follows, as prose can begin with one.
     scalar: Option<Answer>,
     fault: Option<Fault>,
+    /// Some JSON was malformed. A value that comes later could be a part of it, so none is read.
+    is_broken: bool,
     /// Why a phrase was not JSON. It is reported if there is nothing better.
     phrase_fault: Option<Fault>,
     /// A stream has followed a list or an object to its end, so no later one can be the answer.
@@ -186,7 +188,7 @@ impl Finder {
             _ if names_language => self.language_at = Some(end),
             '\n' | '\r' if self.lead != Lead::Fence => self.lead = Lead::Line,
             _ if is_blank(next) => {}
-            _ if (may_be_scalar || "{[".contains(next)) && self.found.fault.is_none() => {
+            _ if (may_be_scalar || "{[".contains(next)) && !self.found.is_broken => {
                 let is_followed = self.fits(&text[self.at..])
                     && self.lead != Lead::Words
                     && !self.found.is_settled;
@@ -197,6 +199,7 @@ impl Finder {
             _ => {
                 // What looks like prose is the rest of an answer that closed too early.
                 if "}]".contains(next) {
+                    self.found.is_broken = true;
                     self.fail(Fault::Malformed(self.at, CLOSED_EARLY));
                 }
                 self.lead = self.lead.after(&text[..end]);
@@ -237,8 +240,10 @@ impl Finder {
         self.pass_content(if matches!(fault, Fault::CutOff) { text.len() } else { self.value.at });
         match fault {
             Fault::Malformed(..) if !self.value.is_structured => self.state = State::Phrase(fault),
-            // Going on could pick a value from inside a broken answer.
-            _ => self.fail(fault),
+            _ => {
+                self.found.is_broken = true;
+                self.fail(fault);
+            }
         }
         None
     }
@@ -254,8 +259,8 @@ impl Finder {
         let is_like_answer = self.fits(phrase)
             && (phrase.contains(',') || phrase[1..].starts_with(|c: char| c.is_ascii_digit()));
         let stands_apart = self.lead != Lead::Words && ends_line(&text[self.at..]);
-        if next != (if is_object { '}' } else { ']' })
-            || (is_like_answer && (stands_apart || self.found.first.is_some()))
+        self.found.is_broken = next != (if is_object { '}' } else { ']' });
+        if self.found.is_broken || (is_like_answer && (stands_apart || self.found.first.is_some()))
         {
             self.fail(fault);
         } else if stands_apart && self.fits(phrase) {

@@ -42,7 +42,9 @@ impl Lead {
     pub fn sets_apart(self, before: &str, json: &str, after: &str) -> bool {
         let trail = trail(after);
         let starts_line = matches!(self, Self::Line | Self::Fence);
-        if json.contains('"') {
+        if ends_aside(after) {
+            false
+        } else if json.contains('"') {
             // Prose seldom has quotes in its brackets, so a new sentence is distance enough.
             let goes_on = trail.starts_with(|c: char| c.is_lowercase() || c == ',' || c == '?');
             self == Self::Colon || (self != Self::Words && !goes_on)
@@ -65,6 +67,15 @@ pub(super) fn is_footnote(json: &str) -> bool {
         json.as_bytes(),
         b"[]" | [b'[', b'0'..=b'9', b']'] | [b'[', b'1'..=b'9', b'0'..=b'9', b']']
     )
+}
+
+/// Whether this closes a tag such as `<draft>`, which is not the answer's, and the reply then goes on.
+fn ends_aside(after: &str) -> bool {
+    let Some(tag) = after.trim_start().strip_prefix("</") else { return false };
+    let (name, rest) = tag.split_at(tag.find(|c: char| !c.is_alphabetic() && c != '_').unwrap_or(0));
+    let is_answer = |word| name.to_lowercase().contains(word);
+    !["answer", "json", "output", "response", "result"].into_iter().any(is_answer)
+        && !rest.trim_start_matches('>').trim_start().is_empty()
 }
 
 /// Whether this is only a few words, such as `Here it is:`, which leave nothing to cite a source for.

@@ -63,7 +63,7 @@ impl ThinkingFilter {
                 (Some(Marker::Unfinished), _) => return,
                 (Some(Marker::Close(pair)), Some((open, start))) if pair == open => {
                     let end = self.at + pair.close.len();
-                    let may_be_mention = continues_sentence(&self.text[start + pair.open.len()..]);
+                    let may_be_mention = self.may_be_mention(pair, start);
                     if may_be_mention && !is_whole && self.text[end..].chars().nth(1).is_none() {
                         return;
                     }
@@ -78,10 +78,16 @@ impl ThinkingFilter {
             }
         }
         if let Some((pair, start)) = self.block.filter(|_| is_whole)
-            && continues_sentence(&self.text[start + pair.open.len()..])
+            && self.may_be_mention(pair, start)
         {
             self.keep(start, self.text.len());
         }
+    }
+
+    /// Whether the opening marker at `start` could be a word of a sentence, or the text of a link.
+    fn may_be_mention(&self, pair: &Markers, start: usize) -> bool {
+        let after = &self.text[start + pair.open.len()..];
+        continues_sentence(after) || (pair.open.starts_with('[') && after.starts_with('('))
     }
 
     fn read_prose(&mut self, next: char, marker: Option<Marker>) {

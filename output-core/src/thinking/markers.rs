@@ -12,6 +12,9 @@ const KNOWN: &[Markers] = &[
     Markers { open: "<thinking>", close: "</thinking>" },
     Markers { open: "<thought>", close: "</thought>" },
     Markers { open: "<thoughts>", close: "</thoughts>" },
+    Markers { open: "<thought_process>", close: "</thought_process>" },
+    Markers { open: "<chain_of_thought>", close: "</chain_of_thought>" },
+    Markers { open: "<inner_monologue>", close: "</inner_monologue>" },
     Markers { open: "<reasoning>", close: "</reasoning>" },
     Markers { open: "<reflection>", close: "</reflection>" },
     Markers { open: "<scratchpad>", close: "</scratchpad>" },
@@ -19,6 +22,10 @@ const KNOWN: &[Markers] = &[
     Markers { open: "<mm:think>", close: "</mm:think>" },
     Markers { open: "[THINK]", close: "[/THINK]" },
     Markers { open: "[THINKING]", close: "[/THINKING]" },
+    Markers { open: "[THOUGHT]", close: "[/THOUGHT]" },
+    Markers { open: "[REASONING]", close: "[/REASONING]" },
+    Markers { open: "<|think|>", close: "<|/think|>" },
+    Markers { open: "<|thinking|>", close: "<|/thinking|>" },
     Markers { open: "◁think▷", close: "◁/think▷" },
     Markers { open: "<|START_THINKING|>", close: "<|END_THINKING|>" },
     Markers { open: "<|begin_of_thought|>", close: "<|end_of_thought|>" },
@@ -36,7 +43,7 @@ pub(crate) enum Marker {
 }
 
 impl Marker {
-    /// The marker that `text` begins with. `is_whole` says that no more text will come.
+    /// The marker that `text` begins with, in any letter case. `is_whole` says that no more text will come.
     pub fn starting(text: &str, is_whole: bool) -> Option<Self> {
         if !text.starts_with(['<', '[', '◁']) {
             return None;
@@ -47,9 +54,7 @@ impl Marker {
         KNOWN.iter().flat_map(both).find_map(|(name, marker)| {
             let len = name.len().min(text.len());
             let (written, wanted) = (&text.as_bytes()[..len], &name.as_bytes()[..len]);
-            // A tag comes in any letter case, but `[think]` is more likely the text of a link.
-            let agrees = written == wanted
-                || (name.starts_with('<') && written.eq_ignore_ascii_case(wanted));
+            let agrees = written.eq_ignore_ascii_case(wanted);
             match len == name.len() {
                 true => agrees.then_some(marker),
                 false => (agrees && !is_whole).then_some(Self::Unfinished),
