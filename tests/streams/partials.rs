@@ -1,6 +1,7 @@
 use std::fmt::Debug;
 
-use typed_output::{Change, Output, Partial, Tracker};
+use typed_output::testing::{Scripted, Step};
+use typed_output::{Change, Output, Partial, StreamEvent, Tracker};
 
 use crate::{GOOD, Guest, Mood, Mystery};
 
@@ -148,4 +149,20 @@ fn a_bracketed_or_quoted_phrase_before_the_answer_dooms_nothing() {
     }
     assert!(!dooms::<Vec<String>>(r#"[1, see below] ["Ada"]"#));
     assert!(!dooms::<Names>(r#""Gladly", I say: ["Ada"]"#));
+}
+
+#[tokio::test]
+async fn a_draft_that_turns_out_to_be_thinking_is_taken_back() {
+    let reply = Step::text("Perhaps:\n[1, 2]\n</think>[3]").in_pieces(2);
+    let agent = Scripted::new([reply]).model().agent().answer::<Vec<u8>>();
+    let (mut stream, mut shown) = (agent.ask("Go.").stream(), Vec::new());
+    while let Some(event) = stream.next().await {
+        match event.unwrap() {
+            StreamEvent::Item { partial, .. } => shown.push(partial.done.last().copied()),
+            StreamEvent::Restarted => shown.push(None),
+            StreamEvent::Done(reply) => assert_eq!(reply.data, [3]),
+            _ => {}
+        }
+    }
+    assert_eq!(shown, [Some(1), Some(2), None, Some(3)]);
 }

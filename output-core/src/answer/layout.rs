@@ -72,7 +72,8 @@ pub(super) fn is_footnote(json: &str) -> bool {
 /// Whether this closes a tag such as `<draft>`, which is not the answer's, and the reply then goes on.
 fn ends_aside(after: &str) -> bool {
     let Some(tag) = after.trim_start().strip_prefix("</") else { return false };
-    let (name, rest) = tag.split_at(tag.find(|c: char| !c.is_alphabetic() && c != '_').unwrap_or(0));
+    let (name, rest) =
+        tag.split_at(tag.find(|c: char| !c.is_alphabetic() && c != '_').unwrap_or(0));
     let is_answer = |word| name.to_lowercase().contains(word);
     !["answer", "json", "output", "response", "result"].into_iter().any(is_answer)
         && !rest.trim_start_matches('>').trim_start().is_empty()

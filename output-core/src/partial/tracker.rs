@@ -6,9 +6,8 @@ use crate::{Issues, Limits, Output, Path};
 
 /// Keeps a [`Partial`] up to date as a reply's text arrives, in time linear in the text.
 ///
-/// It finds the answer as `parse` does. If what it followed turns out to be prose or thinking, the
-/// partial value starts again. It follows a reply for as long as that could still pass. Only reading
-/// the whole reply accepts it.
+/// It finds the answer as `parse` does, and follows it for as long as it could still pass. Only
+/// reading the whole reply accepts it.
 pub struct Tracker<T: Output> {
     partial: Option<Partial<T>>,
     text: String,
@@ -24,6 +23,8 @@ pub enum Change {
     Grew,
     /// The list item at this path is finished. It is the last in its list's `done`.
     Item(Path),
+    /// What was shown turned out to be prose or thinking. The partial value starts again.
+    Restarted,
     /// The reply can no longer pass. The partial value stays as it is from here on.
     #[non_exhaustive]
     Doomed {
@@ -62,7 +63,12 @@ impl<T: Output> Tracker<T> {
             }
             match self.finder.next(&self.text, false) {
                 Some(Event::Token(token)) => self.walk.push(token, self.finder.is_certain()),
-                Some(Event::Restart) => (self.partial, self.walk) = (None, self.walk.restarted()),
+                Some(Event::Restart) => {
+                    self.walk = self.walk.restarted();
+                    if self.partial.take().is_some() {
+                        return Some(Change::Restarted);
+                    }
+                }
                 None => break,
             }
         }

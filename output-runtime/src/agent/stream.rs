@@ -125,6 +125,7 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
                 (Some(Change::Doomed { issues, much_remains, .. }), _) => {
                     self.give_up(issues, much_remains)
                 }
+                (Some(Change::Restarted), _) => self.due.push_back(Due::Restarted),
                 (Some(_), _) => break None,
                 (None, Stage::Starting(starting)) => match with_tokio(starting).await {
                     Ok(run) => self.stage = Stage::Running(Box::new(run)),
