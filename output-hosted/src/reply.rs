@@ -73,22 +73,28 @@ impl Reply<'_> {
         }
     }
 
-    /// Sends the request, or decodes one more frame of its response.
+    /// Sends the request, or decodes more of its response.
     async fn advance(&mut self) -> Result<(), Rejection> {
         let Some((frames, decoder)) = &mut self.stream else { return Box::pin(self.send()).await };
-        match frames.next().await? {
-            Some(Frame { data, is_error: true }) => return Err(Rejection::in_stream(data)),
-            Some(Frame { data, .. }) => decoder.decode(data, &mut self.decoded)?,
-            None => {
-                decoder.end(&mut self.decoded)?;
-                if !self.decoded.is_finished() {
-                    return Err(transient("the stream ended before its final event").into());
+        loop {
+            match frames.next().await? {
+                Some(Frame { data, is_error: true }) => return Err(Rejection::in_stream(data)),
+                Some(Frame { data, .. }) => decoder.decode(data, &mut self.decoded)?,
+                None => {
+                    decoder.end(&mut self.decoded)?;
+                    if !self.decoded.is_finished() {
+                        return Err(transient("the stream ended before its final event").into());
+                    }
                 }
+            }
+            // A reader that has fallen behind catches up by passing on several tokens as one event.
+            if !(frames.has_backlog() && self.decoded.has_room()) {
+                break;
             }
         }
         if self.decoded.is_finished() {
             Box::pin(frames.drain()).await;
-            self.check_server(self.decoded.usage.total()).await?;
+            Box::pin(self.check_server(self.decoded.usage.total())).await?;
         }
         Ok(())
     }

@@ -128,3 +128,12 @@ async fn a_cut_off_reply_says_which_limit_it_met() {
         assert_eq!(error.record().unwrap().attempts[0].stop, Stop::CutOff(limit));
     }
 }
+
+#[tokio::test]
+async fn a_backlog_of_tokens_arrives_whole_and_in_order() {
+    let words = Vec::from_iter((0..3000).map(|n| format!("\"{n}\"é")));
+    let stream = String::from_iter(words.iter().map(|word| text(word))) + &finish("stop") + DONE;
+    let server = Server::start([Response::stream(stream)]).await;
+    let reply = model(server.provider()).agent().prose().ask("Count.").await.unwrap();
+    assert_eq!(reply.data, words.concat());
+}

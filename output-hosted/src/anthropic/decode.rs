@@ -138,7 +138,7 @@ impl Reply {
                 if !matches!(self.blocks.last_key_value(), Some((_, Received::Text(_)))) {
                     reply.start_message();
                 }
-                reply.text(Some(start.text.clone()));
+                reply.text(Some(&start.text));
                 Received::Text(start.text)
             }
             "thinking" => Received::Thinking {

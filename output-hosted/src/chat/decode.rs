@@ -3,74 +3,13 @@
 use std::collections::HashMap;
 
 use output_runtime::provider::{Cutoff, Stop};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::SCHEME;
-use super::reasoning::{Detail, Reasoning};
-use crate::protocol::openai::Counts;
+use super::chunk::{CallPart, Chunk, Delta, FirstChoice};
+use super::reasoning::Reasoning;
 use crate::protocol::{Decoded, Decoder, SERVER_LIMITS};
 use crate::rejection::Rejection;
 use crate::transient;
-
-#[derive(Deserialize)]
-struct Chunk {
-    choices: Option<Vec<Choice>>,
-    usage: Option<Box<Counts>>,
-    x_groq: Option<Groq>,
-    error: Option<IgnoredAny>,
-    /// Only an error has this, from servers that do not wrap it in `error`.
-    message: Option<IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct Groq {
-    usage: Option<Box<Counts>>,
-}
-
-#[derive(Deserialize)]
-struct Choice {
-    index: Option<u32>,
-    delta: Option<Delta>,
-    finish_reason: Option<String>,
-    error: Option<IgnoredAny>,
-}
-
-#[derive(Default, Deserialize)]
-struct Delta {
-    content: Option<Content>,
-    reasoning_content: Option<String>,
-    reasoning_details: Option<Vec<Detail>>,
-    refusal: Option<String>,
-    tool_calls: Option<Vec<CallPart>>,
-}
-
-/// Mistral can send a list, with thinking among its parts.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Content {
-    Text(String),
-    Parts(Vec<Part>),
-}
-
-#[derive(Deserialize)]
-struct Part {
-    r#type: String,
-    text: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct CallPart {
-    index: Option<u32>,
-    id: Option<String>,
-    function: Option<FunctionPart>,
-}
-
-#[derive(Default, Deserialize)]
-struct FunctionPart {
-    name: Option<String>,
-    arguments: Option<String>,
-}
 
 #[derive(Default)]
 struct Call {
@@ -100,13 +39,13 @@ impl Decoder for Completion {
         if let Some(counts) = chunk.usage.or(chunk.x_groq.and_then(|groq| groq.usage)) {
             reply.usage = (*counts).into();
         }
-        // When several choices were asked for, their chunks come mixed. The first choice is the reply.
-        let mut choices = chunk.choices.into_iter().flatten();
-        let Some(choice) = choices.find(|one| one.index.unwrap_or(0) == 0) else { return Ok(()) };
+        let Some(FirstChoice(Some(choice))) = chunk.choices else { return Ok(()) };
         if choice.error.is_some() {
             return Err(Rejection::in_stream(data));
         }
-        self.add(choice.delta.unwrap_or_default(), reply);
+        if let Some(delta) = choice.delta {
+            self.add(delta, reply);
+        }
         match choice.finish_reason.as_deref() {
             None | Some("") => {}
             Some("error") => {
@@ -126,19 +65,18 @@ impl Decoder for Completion {
 }
 
 impl Completion {
-    fn add(&mut self, delta: Delta, reply: &mut Decoded) {
-        match delta.content {
-            Some(Content::Text(text)) => reply.text(Some(text)),
-            Some(Content::Parts(parts)) => {
-                let texts = parts.into_iter().filter(|part| part.r#type == "text");
-                texts.for_each(|part| reply.text(part.text));
-            }
-            None => {}
+    fn add(&mut self, delta: Delta<'_>, reply: &mut Decoded) {
+        reply.text(delta.content.map(|content| content.0));
+        if let Some(text) = delta.reasoning_content.filter(|text| !text.is_empty()) {
+            self.reasoning.add_content(&text);
         }
-        filled(delta.reasoning_content).inspect(|text| self.reasoning.add_content(text));
-        delta.reasoning_details.into_iter().flatten().for_each(|d| self.reasoning.add_detail(d));
+        if let Some(details) = delta.reasoning_details {
+            details.into_iter().for_each(|detail| self.reasoning.add_detail(detail));
+        }
+        if let Some(parts) = delta.tool_calls {
+            parts.into_iter().for_each(|part| self.add_to_call(part, reply));
+        }
         self.refusal.extend(delta.refusal);
-        delta.tool_calls.into_iter().flatten().for_each(|part| self.add_to_call(part, reply));
     }
 
     fn add_to_call(&mut self, part: CallPart, reply: &mut Decoded) {

@@ -1,5 +1,6 @@
 //! OpenAI-style Chat Completions, as llama-server, vLLM and many hosted services speak it.
 
+mod chunk;
 mod decode;
 mod encode;
 mod flavour;

@@ -12,6 +12,9 @@ use crate::transient;
 /// What cut a reply off, when the server does not say which of the two it was.
 pub(crate) const SERVER_LIMITS: &str = "the server's token limit or context size";
 
+/// Tokens are joined only up to this size, so that a stream still grows in small steps.
+const JOINED_BYTES: usize = 128;
+
 #[derive(Default)]
 pub(crate) struct Decoded {
     /// Those that the caller has not had yet.
@@ -32,16 +35,24 @@ impl Decoded {
         Self { max_tokens, ..Self::default() }
     }
 
-    pub fn text(&mut self, text: Option<String>) {
-        if let Some(text) = text.filter(|text| !text.is_empty()) {
-            self.has_text = true;
-            self.events.push_back(Event::Text(text));
+    /// Adds text. It joins any that the caller has not had yet.
+    pub fn text(&mut self, text: Option<impl AsRef<str> + Into<String>>) {
+        let Some(text) = text.filter(|text| !text.as_ref().is_empty()) else { return };
+        self.has_text = true;
+        match self.events.back_mut() {
+            Some(Event::Text(earlier)) => earlier.push_str(text.as_ref()),
+            _ => self.events.push_back(Event::Text(text.into())),
         }
+    }
+
+    /// Whether the latest event is so little text that more may join it.
+    pub fn has_room(&self) -> bool {
+        matches!(self.events.back(), Some(Event::Text(text)) if text.len() < JOINED_BYTES)
     }
 
     /// Keeps a new message apart from the text before it, so that `4` and `5` are not read as `45`.
     pub fn start_message(&mut self) {
-        self.text(self.has_text.then(|| "\n\n".into()));
+        self.text(self.has_text.then_some("\n\n"));
     }
 
     /// Adds a part of a call's arguments, for a stream to show.

@@ -3,9 +3,10 @@
 //! A standard parser of events skips the lines that it does not know. Gemini and llama-server report
 //! errors on such lines, so a failed reply would pass for a whole one.
 
-use std::ops::Range;
+use std::mem;
 use std::time::Duration;
 
+use bytes::Bytes;
 use memchr::memchr2;
 use output_runtime::provider::ProviderError;
 
@@ -14,6 +15,9 @@ use crate::transient;
 
 /// How long to wait for a body to end after its final event.
 const LINGER: Duration = Duration::from_millis(100);
+
+/// Several events of a usual size.
+const BACKLOG_BYTES: usize = 2 << 10;
 
 /// How a reply's body is divided into events.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,20 +65,21 @@ impl Frames {
                 if self.ended {
                     return Ok(None);
                 }
-                let chunk = self.body.chunk().await?;
+                // Boxed, so that the future made for each frame stays small.
+                let chunk = Box::pin(self.body.chunk()).await?;
                 self.ended = chunk.is_none();
                 // The end of the body also ends its last line and its last event.
-                self.lines.push(chunk.as_deref().unwrap_or(b"\n\n"));
+                (self.lines.chunk, self.lines.read) = (chunk.unwrap_or("\n\n".into()), 0);
                 continue;
             };
-            let line = &self.lines.bytes[line];
             let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
             let is_json_line = self.framing == Framing::JsonLines;
             if is_json_line || is_bare || line.starts_with(b"{") {
                 self.data.extend_from_slice(line);
                 is_bare = !is_json_line;
                 is_error |= is_bare;
-            } else if let Some(data) = line.strip_prefix(b"data:").or(line.strip_prefix(b"error:"))
+            } else if let Some(data) =
+                line.strip_prefix(b"data:").or_else(|| line.strip_prefix(b"error:"))
             {
                 self.data.push(b'\n');
                 self.data.extend_from_slice(data);
@@ -89,9 +94,14 @@ impl Frames {
                 self.data.clear();
             }
         }
-        let data = str::from_utf8(self.data.trim_ascii())
+        let data = simdutf8::basic::from_utf8(self.data.trim_ascii())
             .map_err(|error| transient(format!("the stream is malformed: {error}")))?;
         Ok(Some(Frame { data, is_error }))
+    }
+
+    /// Whether events are arriving faster than they are read.
+    pub fn has_backlog(&self) -> bool {
+        self.lines.chunk.len() - self.lines.read > BACKLOG_BYTES
     }
 
     /// Reads what is left of the body, since only then is its connection reused.
@@ -101,31 +111,37 @@ impl Frames {
     }
 }
 
-/// Finds lines, ended by LF, CR or CRLF, in bytes that arrive in pieces.
+/// Finds lines, ended by LF, CR or CRLF, in bytes that arrive in chunks.
 #[derive(Default)]
 struct Lines {
-    bytes: Vec<u8>,
-    start: usize,
-    searched: usize,
+    chunk: Bytes,
+    read: usize,
+    /// The start of a line, from earlier chunks.
+    begun: Vec<u8>,
+    /// The latest line that spanned chunks.
+    joined: Vec<u8>,
     after_cr: bool,
 }
 
 impl Lines {
-    fn push(&mut self, more: &[u8]) {
-        self.bytes.drain(..self.start);
-        (self.start, self.searched) = (0, self.bytes.len());
-        self.bytes.extend_from_slice(more);
-    }
-
-    fn next(&mut self) -> Option<Range<usize>> {
-        loop {
-            let end = self.searched + memchr2(b'\n', b'\r', &self.bytes[self.searched..])?;
-            let (line, is_cr) = (self.start..end, self.bytes[end] == b'\r');
-            let completes_crlf = self.after_cr && line.is_empty() && !is_cr;
-            (self.start, self.searched, self.after_cr) = (end + 1, end + 1, is_cr);
-            if !completes_crlf {
-                return Some(line);
-            }
+    /// The next whole line, or `None` when the chunk is used up.
+    fn next(&mut self) -> Option<&[u8]> {
+        let first = *self.chunk.get(self.read)?;
+        self.read += usize::from(mem::take(&mut self.after_cr) && first == b'\n');
+        let rest = &self.chunk[self.read..];
+        let end = if rest.starts_with(b"\n") { Some(0) } else { memchr2(b'\n', b'\r', rest) };
+        let Some(end) = end else {
+            self.begun.extend_from_slice(rest);
+            self.read = self.chunk.len();
+            return None;
+        };
+        self.read += end + 1;
+        self.after_cr = rest[end] == b'\r';
+        if self.begun.is_empty() {
+            return Some(&rest[..end]);
         }
+        self.begun.extend_from_slice(&rest[..end]);
+        self.joined = mem::take(&mut self.begun);
+        Some(&self.joined)
     }
 }
