@@ -91,8 +91,10 @@ pub struct Received {
     pub body: Value,
 }
 
+type Respond = Box<dyn FnMut(&Received) -> Response + Send>;
+
 struct Shared {
-    respond: Mutex<Box<dyn FnMut(&Received) -> Response + Send>>,
+    respond: Mutex<Respond>,
     received: Mutex<Vec<Received>>,
     stalled: Notify,
     hung_up: Notify,

@@ -9,9 +9,6 @@ use serde_json::value::to_raw_value;
 use crate::rejection::Rejection;
 use crate::transient;
 
-/// What cut a reply off, when the server does not say which of the two it was.
-pub(crate) const SERVER_LIMITS: &str = "the server's token limit or context size";
-
 /// Tokens are joined only up to this size, so that a stream still grows in small steps.
 const JOINED_BYTES: usize = 128;
 

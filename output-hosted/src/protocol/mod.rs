@@ -11,10 +11,13 @@ use output_runtime::provider::{ProviderError, Request};
 use reqwest::header::HeaderMap;
 use tokio::time::Instant;
 
-pub(crate) use self::decoded::{Decoded, SERVER_LIMITS};
+pub(crate) use self::decoded::Decoded;
 pub(crate) use self::form::Form;
 use crate::rejection::Rejection;
 use crate::transport::{Address, Framing, Transport};
+
+/// What cut a reply off, when the server does not say which of the two it was.
+pub(crate) const SERVER_LIMITS: &str = "the server's token limit or context size";
 
 /// One vendor's way to write a request and to stream a reply.
 pub(crate) trait Protocol: Send + Sync {
