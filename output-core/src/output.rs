@@ -44,8 +44,7 @@ pub trait Output: Sized {
     /// Every issue in the reply, each with its path.
     fn parse(reply: &str) -> Result<Self, Issues> {
         let read = |reader: &mut Reader<'_>| Self::read(reader, &Rules::NONE);
-        let expected = || Expected::new(Self::SHAPE.kinds(), || Self::schema().into());
-        read_reply(reply, Limits::default(), &expected, &read, None)
+        read_reply(reply, Limits::default(), &expected(Self::SHAPE, Self::schema), &read, None)
     }
 
     /// Checks a default value against `rules` and against this type's own checks.
@@ -64,6 +63,11 @@ pub trait Output: Sized {
     fn capture(self) -> <Self::Kind as Kind>::Result<Self> {
         Self::Kind::capture(self)
     }
+}
+
+/// A closure inside `parse` would be compiled again for each type.
+fn expected(shape: &'static Shape, schema: fn() -> Schema) -> impl Fn() -> Expected {
+    move || Expected::new(shape.kinds(), &|| schema().into())
 }
 
 /// The kind of an output whose result is the value itself.

@@ -25,7 +25,8 @@ pub(crate) struct Expected {
 }
 
 impl Expected {
-    pub fn new(kinds: Kinds, schema: impl FnOnce() -> Value) -> Self {
+    /// This is not generic, so that it is not compiled again for each output type.
+    pub fn new(kinds: Kinds, schema: &dyn Fn() -> Value) -> Self {
         let mut labels = Vec::new();
         let root = if kinds.meets(Kinds::STRING) { schema() } else { Value::Null };
         let (mut pending, mut followed) = (vec![&root], std::collections::HashSet::new());

@@ -53,7 +53,7 @@ struct Outline {
 impl Outline {
     fn expected(&self) -> Expected {
         let kinds = if self.wrapped { self.kinds | Kinds::OBJECT } else { self.kinds };
-        Expected::new(kinds, || self.schema.as_value().clone())
+        Expected::new(kinds, &|| self.schema.as_value().clone())
     }
 }
 

@@ -38,7 +38,7 @@ pub(crate) fn read_reply<T>(
 
 /// Reads a value that is known to be strict JSON.
 pub(crate) fn read_json<T>(json: &str, limits: Limits, read: Read<'_, T>) -> Result<T, Issues> {
-    read_reply(json, limits, &|| Expected::new(Kinds::ANY, Default::default), read, None)
+    read_reply(json, limits, &|| Expected::new(Kinds::ANY, &Default::default), read, None)
 }
 
 /// The part of [`read_reply`] that is compiled once, for all types.

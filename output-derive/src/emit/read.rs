@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Expr, ExprLit, Ident, Lit, Member, Type};
+use syn::{Expr, ExprLit, Lit, Member, Type};
 
 use super::shape::{field_slot, slot};
 use super::{at, call, transformer};
@@ -41,25 +41,26 @@ pub fn container(container: &Container<'_>) -> TokenStream {
 fn body(body: &Body, constructor: &TokenStream, shape: &TokenStream) -> TokenStream {
     let slots: Vec<_> =
         (0..body.fields.len()).map(|index| format_ident!("__slot{index}")).collect();
-    let (indices, fills) = (0..slots.len(), slots.iter().zip(&body.fields).map(fill));
-    let value = construct(body, constructor);
+    let (indices, fills) = (0..slots.len(), body.fields.iter().enumerate().map(fill));
+    let (empty, value) = (slots.iter().map(|_| quote!(__lib::None)), construct(body, constructor));
     quote!({
-        #(let mut #slots = __lib::None;)*
+        let mut __slots = (#(#empty,)*);
         let __passed = __reader.fields(#shape, &mut |__reader, __index, __field| match __index {
             #(#indices => #fills,)*
             _ => {}
         });
-        if let (true, #(__lib::Some(#slots),)*) = (__passed, #(#slots,)*) #value else { __lib::None }
+        match __slots { (#(__lib::Some(#slots),)*) if __passed => #value, _ => __lib::None }
     })
 }
 
 /// Reads a field into its slot.
-fn fill((name, own): (&Ident, &Field)) -> TokenStream {
+fn fill((index, own): (usize, &Field)) -> TokenStream {
+    let index = syn::Index::from(index);
     let is_plain = !own.is_converted() && own.refines.is_empty() && own.catch.is_none();
     let value = match own.default {
         None if is_plain => {
             let slot = slot(&own.ty);
-            return quote!(#slot::fill(&mut #name, __reader, __field));
+            return quote!(#slot::fill(&mut __slots.#index, __reader, __field));
         }
         // It stays an `Option` until the end, so that all fields share one base.
         Some(Fallback::Base) => {
@@ -68,7 +69,7 @@ fn fill((name, own): (&Ident, &Field)) -> TokenStream {
         }
         _ => field(own),
     };
-    quote!(#name = #value)
+    quote!(__slots.#index = #value)
 }
 
 fn construct(body: &Body, constructor: &TokenStream) -> TokenStream {
