@@ -11,7 +11,6 @@ use crate::zoo::{self, Animal, Visitor};
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[expect(dead_code)]
 /// A part of a machine.
-#[expect(dead_code)]
 struct Gear {
     teeth: u8,
     drives: Vec<Gear>,
