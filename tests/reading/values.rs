@@ -76,6 +76,8 @@ fn a_name_that_falls_to_the_other_variant_is_on_the_record() {
 fn a_value_never_holds_a_rounded_integer() {
     for reply in ["9007199254740993.0", "9.007199254740993e15", "9007199254740993"] {
         assert_eq!(Value::parse(reply), Ok(json!(9_007_199_254_740_993_u64)));
+        let integer = Format::from_schema(json!({ "type": "integer" })).unwrap();
+        assert_eq!(integer.parse(reply), Value::parse(reply));
     }
     for reply in ["9007199254740993.5", "1.00000000000000000001", "1e-400", "1e400"] {
         assert!(Value::parse(reply).is_err(), "{reply}");

@@ -25,7 +25,12 @@ impl Property for AgreesWithSerde {
                 assert_eq!(T::parse(&format!("```json\n{reply}\n```")), Ok(value));
             }
             Err(issues) => {
-                assert!(issues.iter().next().is_some_and(|issue| issue.message() != "could not be read"))
+                assert!(
+                    issues
+                        .iter()
+                        .next()
+                        .is_some_and(|issue| issue.message() != "could not be read")
+                )
             }
         }
     }
