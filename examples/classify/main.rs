@@ -11,6 +11,7 @@ use typed_output::{AgentBuilder, Format, Outcomes, Output};
 
 /// The topics are named from no more than this many lines.
 const SAMPLE_LINES: usize = 30;
+const MAX_TOPICS: usize = 6;
 
 const LIBRARIAN: &str = "You are a librarian.";
 const FILER: &str = "You answer multiple-choice questions.";
@@ -21,7 +22,7 @@ struct Subject(#[output(len = ..=30, pattern = "^[A-Z][a-z]+$")] String);
 #[derive(Output)]
 #[describe("Names the topics")]
 struct Topics {
-    #[output(len = 1..=6, unique)]
+    #[output(len = 1.., unique)]
     names: Vec<Subject>,
 }
 
@@ -50,10 +51,12 @@ async fn name_topics(
     if let Some(error) = labelled[0].error().filter(|_| subjects.is_empty()) {
         return Err(error.clone().into());
     }
-    let request =
-        format!("The shelves are {subjects:?}. Call `topics` with the main ones, at most 6.");
+    let request = format!(
+        "The shelves are {subjects:?}. Call `topics` with the main ones, at most {MAX_TOPICS}."
+    );
     let topics = librarian.terminal::<Topics>().ask(request).await?.data;
-    Ok(topics.names.into_iter().map(|Subject(name)| name).collect())
+    // A small model can't count, and a few topics too many are no reason to ask again.
+    Ok(topics.names.into_iter().take(MAX_TOPICS).map(|Subject(name)| name).collect())
 }
 
 fn summarize(topics: &[String], lines: &[Line], outcomes: &Outcomes<usize>) {
