@@ -73,7 +73,7 @@ impl Engine {
     pub fn submit(&self, request: Request<'_>) -> Events<'static> {
         let (listener, mut events) = unbounded_channel();
         match Order::new(request, listener.clone()) {
-            Ok(order) => _ = self.running.as_ref().map(|(orders, _)| orders.send(order)),
+            Ok(order) => _ = self.running.as_ref().map(|(orders, _)| orders.send(order).is_ok()),
             Err(error) => _ = listener.send(Err(error)),
         }
         // The events run out before a finish or an error only if the thread has died.
