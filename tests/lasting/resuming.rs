@@ -76,7 +76,7 @@ async fn replayed_attempts_use_no_retries() {
     let (strict, is_even) =
         (
             model.agent().retries(0).answer::<u8>(),
-            |n: &u8| if n % 2 == 0 { Ok(()) } else { Err("odd") },
+            |n: &u8| if n.is_multiple_of(2) { Ok(()) } else { Err("odd") },
         );
     for _ in 0..2 {
         assert_eq!(

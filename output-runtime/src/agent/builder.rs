@@ -168,3 +168,18 @@ impl AgentBuilder {
         }
     }
 }
+
+/// No type has this. Without it and the methods below, rustc answers `builder.send(..)` by suggesting `seed`.
+#[diagnostic::on_unimplemented(
+    message = "this agent has no format yet",
+    label = "this can be sent only to an `Agent`",
+    note = "finish the builder first, with `.answer::<T>()`, `.terminal::<T>()` or `.prose()`"
+)]
+pub trait HasFormat {}
+
+#[doc(hidden)]
+impl AgentBuilder {
+    pub fn send(&self, _: impl HasFormat) {}
+    pub fn ask(&self, _: impl HasFormat) {}
+    pub fn pool(&self, _: impl HasFormat) {}
+}

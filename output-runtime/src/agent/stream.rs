@@ -129,7 +129,10 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
                 (Some(_), _) => break None,
                 (None, Stage::Starting(starting)) => match with_tokio(starting).await {
                     Ok(run) => self.stage = Stage::Running(Box::new(run)),
-                    Err(error) => return self.end().or(Some(Err(error))),
+                    Err(error) => {
+                        self.stage = Stage::Ended;
+                        return Some(Err(error));
+                    }
                 },
                 (None, Stage::Running(run)) => match with_tokio(run.next()).await {
                     Some(progress) => self.follow(progress),

@@ -1,10 +1,11 @@
 //! One agent of a roster, without its type.
 
-use output_core::{Format, Kind, Schema};
+use output_core::{Format, Kind};
 use serde::{Deserialize, Serialize};
 
 use super::Updated;
 use crate::agent::{Config, Ending, History};
+use crate::brief::Definition;
 use crate::options::Options;
 use crate::stored::{Digest, differences, has_only_grown, listed};
 use crate::{Agent, AgentBuilder, Error, Model, Tool};
@@ -26,7 +27,7 @@ struct Spec {
     model: String,
     system: String,
     options: Options,
-    tools: Vec<Definition>,
+    tools: Vec<SavedDefinition>,
     ends: Ends,
 }
 
@@ -34,44 +35,41 @@ struct Spec {
 #[serde(rename_all = "snake_case")]
 enum Ends {
     Prose,
-    Answer(Definition),
-    Terminal(Definition),
+    Answer(SavedDefinition),
+    Terminal(SavedDefinition),
 }
 
 /// A tool or a format, as the model knows it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Definition {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct SavedDefinition {
     name: String,
     description: String,
     /// JSON text, so that the order of its keys survives any format.
     schema: String,
 }
 
-impl Definition {
-    fn new(name: &str, description: &str, schema: &Schema) -> Self {
+impl SavedDefinition {
+    fn new(Definition { name, description, schema }: &Definition) -> Self {
         Self {
-            name: name.into(),
-            description: description.into(),
+            name: name.clone(),
+            description: description.clone(),
             schema: schema.as_value().to_string(),
         }
     }
 
-    fn is_same_schema(&self, tool: &Tool) -> bool {
-        serde_json::from_str(&self.schema)
-            .is_ok_and(|schema: Schema| schema == tool.definition.schema)
-    }
-
     /// Nothing, if the type has only grown: a game's old saves must outlive its updates.
-    fn changes(&self, description: &str, schema: &Schema) -> Vec<String> {
-        let (before, now) =
-            (serde_json::from_str(&self.schema).unwrap_or_default(), schema.as_value());
-        let mut changes =
-            if has_only_grown(&before, now) { Vec::new() } else { differences(&before, now) };
-        changes.extend(
-            (self.description != description)
-                .then(|| format!("its description was {:?}", self.description)),
-        );
-        changes
+    fn changes(&self, now: &Definition) -> Vec<String> {
+        let (before, schema) =
+            (serde_json::from_str(&self.schema).unwrap_or_default(), now.schema.as_value());
+        let fits = before == *schema || has_only_grown(&before, schema);
+        let reworded = (self.description != now.description)
+            .then(|| format!("its description was {:?}", self.description));
+        (!fits)
+            .then(|| differences(&before, schema))
+            .into_iter()
+            .flatten()
+            .chain(reworded)
+            .collect()
     }
 }
 
@@ -79,16 +77,12 @@ impl Entry {
     pub fn new<T, R>(agent: &Agent<T, R>) -> Result<Self, Error> {
         agent.check()?;
         let Config { model, system, tools, options, .. } = Config::clone(&agent.config);
-        let of_format =
-            |format: &Format<T>| Definition::new(format.tool_name(), "", format.schema());
-        let of_tool = |Tool { definition: tool, .. }: &Tool| {
-            Definition::new(&tool.name, &tool.description, &tool.schema)
-        };
+        let of_format = |format| SavedDefinition::new(&Definition::of(format));
         let spec = Spec {
             model: model.name().into(),
             system,
             options,
-            tools: tools.iter().map(of_tool).collect(),
+            tools: tools.iter().map(|tool| SavedDefinition::new(&tool.definition)).collect(),
             ends: match &*agent.ending {
                 Ending::Prose(..) => Ends::Prose,
                 Ending::Answer(format) => Ends::Answer(of_format(format)),
@@ -149,12 +143,9 @@ impl Entry {
         let mut tools = Vec::new();
         for own in &self.spec.tools {
             let named = self.tools.iter().filter(|tool| tool.definition.name == own.name);
-            match named
-                .map(|tool| {
-                    (tool, own.changes(&tool.definition.description, &tool.definition.schema))
-                })
-                .min_by_key(|(tool, changes)| (changes.len(), !own.is_same_schema(tool)))
-            {
+            let compared = named.map(|tool| (tool, own.changes(&tool.definition)));
+            let is_changed = |tool: &Tool| *own != SavedDefinition::new(&tool.definition);
+            match compared.min_by_key(|(tool, changes)| (changes.len(), is_changed(tool))) {
                 Some((tool, changes)) if changes.is_empty() => tools.push(tool.clone()),
                 Some((_, changes)) => lacking.push(format!(
                     "the tool `{}` as it was ({})",
@@ -201,10 +192,11 @@ impl Entry {
             Ends::Answer(own) => (own, Ending::Answer),
             Ends::Terminal(own) => (own, Ending::Terminal),
         };
-        match own.changes("", format.schema()).as_slice() {
+        let plain = format.without_capture();
+        match own.changes(&Definition::of(&plain)).as_slice() {
             // The name is in the prefix, so it stays whatever the type is called now.
             [] => {
-                let ending = ending(format.without_capture().name(&own.name));
+                let ending = ending(plain.name(&own.name));
                 Ok(self.builder(name)?.finish(ending, move |value| format.result(value)))
             }
             changes => Err(Error::setup(format!(

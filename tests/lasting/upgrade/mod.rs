@@ -24,6 +24,14 @@ async fn corrections_tools_pools_reviews_and_compaction_replay_as_they_were() {
     }
 }
 
+/// `v2-calls/` is the same program's memo in format version 2. If this fails, an upgrade would lose recordings.
+#[tokio::test]
+async fn version_2_replays_too() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lasting/v2-calls");
+    let printed = program::run(&Memo::replay_only(&folder).model().unwrap()).await.unwrap();
+    assert_eq!(printed, fs::read_to_string(folder.join("printed.txt")).unwrap());
+}
+
 #[tokio::test]
 async fn what_the_user_changed_is_still_a_miss() {
     let model = Memo::replay_only(recorded("llguidance")).model().unwrap();

@@ -1,4 +1,4 @@
-//! A program that runs on every release. Release 0.1 ran it to write `v1-calls/`.
+//! A program that runs on every release. It wrote `v1-calls/` under release 0.1, and `v2-calls/`.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

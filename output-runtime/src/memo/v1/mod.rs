@@ -31,11 +31,13 @@ const LAST_TURN: &str = "This is your last turn. Call ";
 const SUMMARIZE: &str = "Pause here. The conversation above is about to be replaced by a summary";
 const REVIEW: [&str; 2] = ["Another writer was asked: ", "It proposes this reply: "];
 
+/// Spines by the digest of their history, each with its own digest.
+type Spines = HashMap<Digest, Vec<(String, Arc<Head>)>>;
+
 /// A folder's files of version 1. No more are ever written, so they are read once.
 #[derive(Default)]
 pub(super) struct Index {
-    /// By the digest of their history, each with its own digest.
-    spines: OnceLock<HashMap<Digest, Vec<(String, Arc<Head>)>>>,
+    spines: OnceLock<Spines>,
     /// The names of files, by the digest of their [`CallId`].
     calls: OnceLock<HashMap<Digest, String>>,
 }
@@ -123,7 +125,7 @@ fn read_all<T: DeserializeOwned>(files: Files, folder: &Path) -> impl Iterator<I
     })
 }
 
-fn read_spines(folder: &Path) -> HashMap<Digest, Vec<(String, Arc<Head>)>> {
+fn read_spines(folder: &Path) -> Spines {
     let (mut ready, mut waiting) = (Vec::new(), HashMap::<_, Vec<_>>::new());
     let has_any = !MODELS.v1().names(folder).is_empty();
     for (name, spine) in
@@ -135,7 +137,7 @@ fn read_spines(folder: &Path) -> HashMap<Digest, Vec<(String, Arc<Head>)>> {
             None => waiting.entry(spine.follows.unwrap_or_default()).or_default().push(part),
         }
     }
-    let mut spines = HashMap::<_, Vec<_>>::new();
+    let mut spines = Spines::new();
     while let Some(((digest, messages), head, before)) = ready.pop() {
         let history = messages.iter().fold(before, chained);
         ready.extend(
