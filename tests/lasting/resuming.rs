@@ -73,11 +73,9 @@ async fn replayed_attempts_use_no_retries() {
     let (folder, script) = (tempfile::tempdir().unwrap(), Scripted::new(["x", "1", "2"]));
     let model = script.model().memoized(&folder);
     model.agent().answer::<u8>().ask("Go.").await.unwrap();
-    let (strict, is_even) =
-        (
-            model.agent().retries(0).answer::<u8>(),
-            |n: &u8| if n.is_multiple_of(2) { Ok(()) } else { Err("odd") },
-        );
+    let (strict, is_even) = (model.agent().retries(0).answer::<u8>(), |n: &u8| {
+        if n.is_multiple_of(2) { Ok(()) } else { Err("odd") }
+    });
     for _ in 0..2 {
         assert_eq!(
             (strict.ask("Go.").refine(is_even).await.unwrap().data, script.requests().len()),
