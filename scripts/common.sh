@@ -60,10 +60,11 @@ need_component() {
     fail "missing: $2. Install it with: rustup component add $2"
 }
 
-# features [PACKAGE]: lists the workspace's features as PACKAGE/FEATURE, but for those that need a GPU's toolkit.
+# Lists the facade's features, but for those that need a GPU's toolkit. They turn on those of the other crates.
+# The names are bare, since `typed-output/NAME` would mean the facade as its own dev-dependency.
 features() {
   cargo metadata --no-deps --format-version 1 | python3 -c '
 import json, sys
-packages = (p for p in json.load(sys.stdin)["packages"] if sys.argv[1:] in ([], [p["name"]]))
-print(*(p["name"] + "/" + f for p in packages for f in p["features"] if f not in ("cuda", "metal", "vulkan")))' "$@"
+facade = next(p for p in json.load(sys.stdin)["packages"] if p["name"] == "typed-output")
+print(*(f for f in facade["features"] if f not in ("cuda", "metal", "vulkan")))'
 }

@@ -15,7 +15,10 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let woven = weave(report);
     assert_eq!(weave(&woven), woven);
     let github = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_FOOTNOTES;
-    assert!(!Parser::new_ext(&woven, github).any(|event| matches!(event, Event::Html(_) | Event::InlineHtml(_))));
+    assert!(
+        !Parser::new_ext(&woven, github)
+            .any(|event| matches!(event, Event::Html(_) | Event::InlineHtml(_)))
+    );
     assert!(
         matches!(Parser::new_ext(&woven, github).last(), Some(Event::End(TagEnd::List(_)))),
         "{woven:?}"
