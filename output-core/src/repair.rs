@@ -43,7 +43,7 @@ pub enum RepairKind {
     Caught,
     /// An unknown name, read as the variant that has `#[serde(other)]`.
     OtherVariant,
-    /// A label without its quotes, as the whole answer.
+    /// A label without its quotes, or a bool written as a word, as the whole answer.
     BareLabel,
     /// A comma before a closing bracket.
     TrailingComma,
@@ -77,7 +77,7 @@ impl fmt::Display for Repair {
             RepairKind::NullForDefault => "used the default for null",
             RepairKind::Caught => "replaced a failed value with its catch",
             RepairKind::OtherVariant => "read an unknown name as the catch-all variant",
-            RepairKind::BareLabel => "put quotes around a label",
+            RepairKind::BareLabel => "read a bare word as a label or a bool",
             RepairKind::TrailingComma => "removed a trailing comma",
             RepairKind::Comment => "removed a comment",
             RepairKind::UnquotedKey => "put quotes around a key",

@@ -123,7 +123,13 @@ fn a_value_that_stands_apart_is_the_answer() {
         assert_reads::<Vec<u32>>(reply, "[14,39]", &[Prose]);
     }
     assert_reads::<Vec<u32>>("Found: [].", "[]", &[Prose]);
-    assert_reads::<Vec<u32>>("There is one.\n[1]", "[1]", &[Prose]);
+    for reply in ["There is 1. **It is:**\n[1]", "The best sources:\n[ 1 ]", "[1]\nThat is all."] {
+        assert_reads::<Vec<u32>>(reply, "[1]", &[Prose]);
+    }
+    assert_reads::<Vec<u32>>("There is one.\n```\n[1]\n```", "[1]", &[Fence, Prose]);
+    assert_reads::<Vec<u32>>("There are none.\n[]", "[]", &[Prose]);
+    assert_reads::<Vec<u32>>("There are two.\n[1914, 1939]", "[1914,1939]", &[Prose]);
+    assert_reads::<Vec<u32>>("[14,39]\nOnce more: [14, 39]", "[14,39]", &[Prose]);
     assert_reads::<House>(&format!("Here: {}", HOUSE.replace('[', "[\n")), HOUSE, &[Prose]);
 }
 
@@ -150,6 +156,34 @@ fn brackets_inside_a_sentence_are_no_answer() {
 }
 
 #[test]
+fn a_list_that_could_cite_the_prose_before_it_is_no_answer() {
+    for citation in ["[1]", "[ 1 ]", "[112]", "[1, 2]", "[1][2]"] {
+        for gap in ["\n", "\r\n\r\n", "\nSources:\n", " **Reference:** ", "<sup>"] {
+            assert_no_answer::<Vec<u32>>(&format!("The years were 1914 and 1939.{gap}{citation}"));
+        }
+    }
+    for reply in ["There is one.\n[1]", "Milk\n[ ]", "Perhaps this.\n[1]\nOr else:\n[2]"] {
+        assert_no_answer::<Vec<u32>>(reply);
+    }
+}
+
+#[test]
+fn a_lone_scalar_may_be_written_as_prose_would_have_it() {
+    for reply in ["TRUE", "True.", "**true**", "**TRUE.**\n", "```\nTRUE\n```"] {
+        assert_reads::<bool>(reply, "true", &[BareLabel]);
+    }
+    assert_reads::<Option<bool>>("<think>true</think>False.", "false", &[Thinking, BareLabel]);
+    assert_eq!(read(&Format::of::<i8>(), "**-7**"), (-7, vec![Prose]));
+    assert_eq!(read(&Format::of::<String>(), r#""Ada"."#), ("Ada".into(), vec![Prose]));
+    for reply in ["Not TRUE", "TRUE?", "TRUE\nFALSE", "~~true~~", "Yes", "**1**"] {
+        assert_no_answer::<bool>(reply);
+    }
+    for reply in ["3.", "3...", ".5", "* 5", "**3** or **4**", "3*4", "TRUE"] {
+        assert_no_answer::<f64>(reply);
+    }
+}
+
+#[test]
 fn a_malformed_answer_is_not_prose_and_two_answers_are_none() {
     for reply in [
         "[1, 2] Sorry, I mean [1, 2, 3,]",
@@ -158,6 +192,9 @@ fn a_malformed_answer_is_not_prose_and_two_answers_are_none() {
         "[1, 2]\nOr: [1, 2, 3",
         "[1, 2, ...]\nSource:\n[1]",
         "[1, 2, // ... and so on\n]",
+        "[1, 2, // and many others...\n]",
+        "[1, 2 /* Etc. */]",
+        "[1, 2, # remaining items omitted\n]",
         "[1, 2 /* cut",
         "[1 2]",
         "[1,,2]",

@@ -87,6 +87,30 @@ fn a_value_never_holds_a_rounded_integer() {
 }
 
 #[test]
+fn a_point_that_may_separate_thousands_is_no_integer() {
+    #[derive(Debug, Output)]
+    struct Coerced(#[output(coerce)] i64);
+    let list =
+        |items: Value| Format::from_schema(json!({ "type": "array", "items": items })).unwrap();
+    for number in ["48.000", "1.000", "-480.000"] {
+        let reply = format!("[{number}]");
+        let issue = format!(
+            "[0]: expected an integer in plain digits, with no point or separator, got {number}"
+        );
+        assert_eq!(issues::<Vec<i64>>(&reply), [issue.as_str()]);
+        for kinds in [json!("integer"), json!(["integer", "null"]), json!(["string", "integer"])] {
+            let found = list(json!({ "type": kinds })).parse(&reply).unwrap_err();
+            assert_eq!(found.to_string(), format!("- {issue}"));
+        }
+        assert!(Coerced::parse(&format!("\"{number}\"")).is_err());
+    }
+    assert_eq!(Vec::parse("[3.0, 3.00, 3.0000, 1000.000, 0.000]"), Ok(vec![3, 3, 3, 1000, 0_u16]));
+    assert_eq!(Coerced::parse(r#""3.0""#).unwrap().0, 3);
+    assert_eq!(f64::parse("48.000"), Ok(48.0));
+    assert_eq!(list(json!({ "type": ["integer", "number"] })).parse("[48.000]"), Ok(json!([48.0])));
+}
+
+#[test]
 fn unique_compares_items_as_they_are_stored() {
     #[derive(Debug, Output)]
     struct Unique<T>(#[output(unique)] Vec<T>);

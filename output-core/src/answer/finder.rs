@@ -1,18 +1,15 @@
 //! Goes through a reply's thinking, fences and prose, and weighs each value that it meets.
 
 use std::mem;
-use std::ops::Range;
 
-use super::layout::{FENCE, Lead, ends_line, is_blank, is_footnote};
+use super::found::Found;
+use super::layout::{FENCE, Lead, Standing, ends_line, is_blank, is_footnote};
 use super::tokenizer::{Token, Tokenizer};
 use super::{Answer, Expected, Fault};
 use crate::RepairKind;
-use crate::issue::excerpt;
-use crate::read::{find_label, listed};
 use crate::shape::Kinds;
 use crate::thinking::markers::{Marker, Markers};
 
-const CHECKBOX: &str = "[ ]";
 const CLOSED_EARLY: &str = "the value has ended already";
 
 /// What a stream needs to know of the value that is likeliest to be the answer.
@@ -35,9 +32,12 @@ enum State {
     Phrase(Fault),
 }
 
+#[derive(Default)]
 pub(crate) struct Finder {
     kinds: Kinds,
     nesting: usize,
+    /// The text is the whole reply, and not a stream that may go on.
+    is_whole: bool,
     at: usize,
     state: State,
     lead: Lead,
@@ -51,46 +51,9 @@ pub(crate) struct Finder {
     found: Found,
 }
 
-/// What the reply has held, outside thinking.
-#[derive(Default)]
-struct Found {
-    /// From the first to the last character that is not white space or a fence.
-    content: Option<Range<usize>>,
-    /// A value of the right kind that stands apart.
-    answer: Option<Answer>,
-    /// The JSON of the first value of the right kind, even inside a sentence.
-    first: Option<String>,
-    /// A value of a wrong kind that stands apart. Reading it gives the best issue.
-    mismatch: Option<Answer>,
-    /// A scalar that opens the reply. It counts if nothing follows, as prose can begin with one.
-    scalar: Option<Answer>,
-    fault: Option<Fault>,
-    /// Some JSON was malformed. A value that comes later could be a part of it, so none is read.
-    is_broken: bool,
-    /// Why a phrase was not JSON. It is reported if there is nothing better.
-    phrase_fault: Option<Fault>,
-    /// A stream has followed a list or an object to its end, so no later one can be the answer.
-    is_settled: bool,
-    is_certain: bool,
-}
-
 impl Finder {
-    pub fn new(kinds: Kinds, nesting: usize) -> Self {
-        let (state, lead, value, found) = Default::default();
-        let (at, start, in_fence, has_thinking, language_at) = Default::default();
-        Self {
-            kinds,
-            nesting,
-            at,
-            state,
-            lead,
-            in_fence,
-            language_at,
-            has_thinking,
-            value,
-            start,
-            found,
-        }
+    pub fn new(kinds: Kinds, nesting: usize, is_whole: bool) -> Self {
+        Self { kinds, nesting, is_whole, ..Self::default() }
     }
 
     /// The strict JSON of the value that the latest token is part of.
@@ -98,33 +61,31 @@ impl Finder {
         &self.value.json
     }
 
-    /// Whether the reply opens with JSON of the right kind. No other value can then be its answer.
+    /// Whether no value but the one being followed can be the answer.
     pub fn is_certain(&self) -> bool {
         self.found.is_certain
     }
 
-    /// Reads on to the next event, or to the end of `text`. `is_whole` says that no more will come.
-    pub fn next(&mut self, text: &str, is_whole: bool) -> Option<Event> {
+    /// Reads on to the next event, or to the end of `text`.
+    #[inline]
+    pub fn next(&mut self, text: &str) -> Option<Event> {
         loop {
             let event = match self.state {
                 State::Value { is_followed } if self.value.is_done() => {
                     self.weigh(text, is_followed);
                     None
                 }
-                State::Value { is_followed } => match self.value.next(text, is_whole) {
-                    Ok(token) => {
-                        let token = token?;
-                        self.note_certainty(is_followed);
-                        is_followed.then_some(Event::Token(token))
+                State::Value { is_followed } => {
+                    let token = self.value.next(text, self.is_whole);
+                    self.note_certainty(is_followed);
+                    match token {
+                        Ok(token) => is_followed.then_some(Event::Token(token?)),
+                        Err(fault) => self.give_up_value(text, fault),
                     }
-                    Err(fault) => {
-                        self.note_certainty(is_followed);
-                        self.give_up_value(text, fault)
-                    }
-                },
+                }
                 _ => {
                     let next = text[self.at..].chars().next()?;
-                    match Marker::starting(&text[self.at..], is_whole) {
+                    match Marker::starting(&text[self.at..], self.is_whole) {
                         Some(Marker::Unfinished) => return None,
                         marker => self.outside_values(text, next, marker),
                     }
@@ -157,7 +118,7 @@ impl Finder {
                     (self.found, self.in_fence) = (Found::default(), false);
                     return Some(Event::Restart);
                 }
-                self.fail(Fault::Other(
+                self.found.fail(Fault::Other(
                     "the JSON is inside thinking; give the answer after it".into(),
                 ));
             }
@@ -189,18 +150,13 @@ impl Finder {
             '\n' | '\r' if self.lead != Lead::Fence => self.lead = Lead::Line,
             _ if is_blank(next) => {}
             _ if (may_be_scalar || "{[".contains(next)) && !self.found.is_broken => {
-                let is_followed = self.fits(&text[self.at..])
-                    && self.lead != Lead::Words
-                    && !self.found.is_settled;
-                (self.value, self.start) = (Tokenizer::new(self.at, self.nesting), self.at);
-                self.state = State::Value { is_followed };
-                return is_followed.then_some(Event::Restart);
+                return self.begin_value(text);
             }
             _ => {
                 // What looks like prose is the rest of an answer that closed too early.
                 if "}]".contains(next) {
                     self.found.is_broken = true;
-                    self.fail(Fault::Malformed(self.at, CLOSED_EARLY));
+                    self.found.fail(Fault::Malformed(self.at, CLOSED_EARLY));
                 }
                 self.lead = self.lead.after(&text[..end]);
                 self.pass_content(end);
@@ -208,6 +164,18 @@ impl Finder {
         }
         self.at = end;
         None
+    }
+
+    fn begin_value(&mut self, text: &str) -> Option<Event> {
+        let is_followed =
+            self.fits(&text[self.at..]) && self.lead != Lead::Words && !self.found.is_settled;
+        (self.value, self.start) = (Tokenizer::new(self.at, self.nesting), self.at);
+        self.state = State::Value { is_followed };
+        if self.is_whole && self.found.first.is_none() {
+            self.value.take_if_strict_and_last(text);
+            self.note_certainty(is_followed);
+        }
+        is_followed.then_some(Event::Restart)
     }
 
     /// Moves on to `end`, past text that is part of the content.
@@ -220,10 +188,6 @@ impl Finder {
         json.bytes().next().is_some_and(|first| {
             self.kinds.meets(Kinds::starting(if first == b'\'' { b'"' } else { first }))
         })
-    }
-
-    fn fail(&mut self, fault: Fault) {
-        self.found.fault.get_or_insert(fault);
     }
 
     fn give_up_value(&mut self, text: &str, fault: Fault) -> Option<Event> {
@@ -242,7 +206,7 @@ impl Finder {
             Fault::Malformed(..) if !self.value.is_structured => self.state = State::Phrase(fault),
             _ => {
                 self.found.is_broken = true;
-                self.fail(fault);
+                self.found.fail(fault);
             }
         }
         None
@@ -262,7 +226,7 @@ impl Finder {
         self.found.is_broken = next != (if is_object { '}' } else { ']' });
         if self.found.is_broken || (is_like_answer && (stands_apart || self.found.first.is_some()))
         {
-            self.fail(fault);
+            self.found.fail(fault);
         } else if stands_apart && self.fits(phrase) {
             self.found.phrase_fault.get_or_insert(fault);
         }
@@ -283,81 +247,39 @@ impl Finder {
         {
             repairs.insert(0, RepairKind::Fence);
         }
-        let stands_apart = match is_scalar {
-            true => lead == Lead::Fence && after.trim_start().starts_with(FENCE),
-            false if lead == Lead::Colon && &text[self.start..end] == CHECKBOX => false,
-            false => lead.sets_apart(before, &json, after),
-        };
+        let standing = lead.standing(before, &text[self.start..end], &json, after);
         let value = Answer { json, span: self.start..end, repairs };
-        if is_scalar && !stands_apart {
+        if is_scalar && standing != Standing::Apart {
             return self.found.scalar = before.is_empty().then_some(value);
         }
         let more = after.trim_start().strip_prefix(',').map(str::trim_start).unwrap_or_default();
         if more.starts_with(|c| matches!(c, '"' | '\'' | '-' | '0'..='9')) {
-            self.fail(Fault::Malformed(end, CLOSED_EARLY));
+            self.found.fail(Fault::Malformed(end, CLOSED_EARLY));
         }
-        let is_citation = is_footnote(&value.json) && !stands_apart && self.found.first.is_none();
-        if fits
-            && !is_citation
-            && *self.found.first.get_or_insert_with(|| value.json.clone()) != value.json
-        {
-            self.fail(Fault::Other(
-                "the reply holds more than one answer; give exactly one".into(),
-            ));
+        let is_citation =
+            standing == Standing::InProse && is_footnote(&value.json) && self.found.first.is_none();
+        if fits && !is_citation {
+            self.found.claim(&value.json);
         }
-        if stands_apart {
+        if standing == Standing::Apart {
             let slot = if fits { &mut self.found.answer } else { &mut self.found.mismatch };
             slot.get_or_insert(value);
         }
     }
 
-    /// The verdict on a whole reply that [`next`](Self::next) has read to its end.
-    pub(super) fn finish(self, text: &str, expected: &Expected) -> Result<Answer, Fault> {
-        let Found { content, answer, first, mismatch, scalar, mut fault, phrase_fault, .. } =
-            self.found;
-        let content = content.unwrap_or_default();
-        let is_thinking = matches!(self.state, State::Thinking(_));
+    /// The answer of a whole reply that [`next`](Self::next) has read to its end.
+    pub(super) fn finish(mut self, text: &str, expected: &Expected) -> Result<Answer, Fault> {
+        let ends_in_thinking = matches!(self.state, State::Thinking(_));
         if let State::Phrase(unclosed) = self.state {
-            fault.get_or_insert(unclosed);
+            self.found.fail(unclosed);
         }
-        let scalar = scalar.filter(|scalar| scalar.span == content);
-        let found = match (bare_label(text, content.clone(), expected), fault) {
-            (Some(label), _) => Some(label),
-            (_, Some(fault)) => return Err(fault),
-            _ => answer.or(scalar).or(mismatch.filter(|_| first.is_none())),
-        };
-        let Some(mut answer) = found else {
-            let wanted = match expected.labels.is_empty() {
-                true => format!("{} in JSON", expected.kinds),
-                false => listed(expected.labels.iter().map(String::as_str)),
-            };
-            return Err(phrase_fault.unwrap_or_else(|| {
-                Fault::Other(match &text[content] {
-                    _ if is_thinking => "the thinking never ends, so there is no answer".into(),
-                    _ if first.is_some() => "the JSON is inside a sentence; give it alone".into(),
-                    "" => format!("expected {wanted}, got nothing"),
-                    prose => format!("expected {wanted}, got plain text: {}", excerpt(prose)),
-                })
-            }));
-        };
+        let mut answer = self.found.verdict(text, expected, ends_in_thinking)?;
         if self.has_thinking {
             answer.repairs.insert(0, RepairKind::Thinking);
-        }
-        // If nothing else was removed, it was white space that JSON does not allow.
-        if answer.span != content || answer.repairs.is_empty() {
+        } else if answer.repairs.is_empty() {
+            // All that was removed is white space that JSON does not allow.
             answer.repairs.push(RepairKind::Prose);
         }
         Ok(answer)
     }
-}
-
-/// The content as a JSON string, if it is just a label, perhaps in bold or with a full stop.
-fn bare_label(text: &str, content: Range<usize>, expected: &Expected) -> Option<Answer> {
-    let whole = &text[content.clone()];
-    let labels = expected.labels.iter().map(|label| (label, label.as_str()));
-    let label = [whole, whole.trim_end_matches('.').trim_matches(['*', '`']).trim_end_matches('.')]
-        .into_iter()
-        .find(|written| !written.is_empty() && find_label(written, labels.clone()).is_some())?;
-    let json = serde_json::Value::from(label).to_string();
-    Some(Answer { json, span: content, repairs: vec![RepairKind::BareLabel] })
 }

@@ -3,6 +3,7 @@
 use crate::thinking::markers::Marker;
 
 pub(super) const FENCE: &str = "```";
+const CHECKBOX: &str = "[ ]";
 
 /// What comes before a place in the prose.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -18,6 +19,15 @@ pub(super) enum Lead {
     Stop,
     /// Part of a sentence.
     Words,
+}
+
+/// How a value stands to the prose around it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Standing {
+    Apart,
+    /// It could as well be the answer as a citation.
+    Doubtful,
+    InProse,
 }
 
 impl Lead {
@@ -38,8 +48,26 @@ impl Lead {
         if self == Self::Line { Self::Colon } else { Self::Words }
     }
 
-    /// Whether a list or an object with this lead stands apart from the content before and after it.
-    pub fn sets_apart(self, before: &str, json: &str, after: &str) -> bool {
+    /// The standing of a value with this lead, given the content before it and the text after it.
+    pub fn standing(self, before: &str, written: &str, json: &str, after: &str) -> Standing {
+        let is_apart = match json.starts_with(['{', '[']) {
+            true => self.sets_apart(before, json, after),
+            false => self == Self::Fence && after.trim_start().starts_with(FENCE),
+        };
+        if !is_apart {
+            Standing::InProse
+        } else if self == Self::Fence || before.is_empty() {
+            Standing::Apart
+        } else if written == CHECKBOX {
+            Standing::InProse
+        } else if may_cite(json) && !leads_up(before) {
+            Standing::Doubtful
+        } else {
+            Standing::Apart
+        }
+    }
+
+    fn sets_apart(self, before: &str, json: &str, after: &str) -> bool {
         let trail = trail(after);
         let starts_line = matches!(self, Self::Line | Self::Fence);
         if ends_aside(after) {
@@ -63,10 +91,33 @@ pub(super) fn is_blank(c: char) -> bool {
 
 /// Whether this JSON could be a citation or an empty checkbox.
 pub(super) fn is_footnote(json: &str) -> bool {
-    matches!(
-        json.as_bytes(),
-        b"[]" | [b'[', b'0'..=b'9', b']'] | [b'[', b'1'..=b'9', b'0'..=b'9', b']']
-    )
+    matches!(numbers(json).as_deref(), Some([] | [..100]))
+}
+
+/// Whether this JSON could cite sources by number, as `[7]` and `[2, 105]` do.
+fn may_cite(json: &str) -> bool {
+    let numbers = numbers(json).unwrap_or_default();
+    numbers.len() <= 4
+        && numbers.is_sorted_by(|a, b| a < b)
+        && matches!(numbers.last(), Some(..1000))
+}
+
+fn numbers(json: &str) -> Option<Vec<u16>> {
+    let items = json.strip_prefix('[')?.strip_suffix(']')?.trim();
+    items.split_terminator(',').map(|item| item.trim().parse().ok()).collect()
+}
+
+/// Whether this prose ends in a colon or a tag that brings in an answer, and not the prose's sources.
+fn leads_up(prose: &str) -> bool {
+    let Some(prose) = prose.trim_end_matches('*').strip_suffix([':', '：', '>']) else {
+        return false;
+    };
+    let prose = prose.trim_end_matches('*');
+    let (earlier, word) = prose.split_at(prose.trim_end_matches(char::is_alphabetic).len());
+    let names_sources =
+        ["source", "reference", "ref", "citation", "cite", "footnote", "see", "sup"]
+            .contains(&word.to_lowercase().trim_end_matches('s'));
+    !(names_sources && earlier.trim_end_matches([' ', '*', '#']).ends_with(['.', '\n', '<', '(']))
 }
 
 /// Whether this closes a tag such as `<draft>`, which is not the answer's, and the reply then goes on.

@@ -3,7 +3,9 @@
 
 mod fault;
 mod finder;
+mod found;
 mod layout;
+mod lone;
 mod spans;
 mod tokenizer;
 
@@ -57,8 +59,8 @@ pub(crate) struct Answer {
 
 impl Answer {
     pub fn find(reply: &str, expected: &Expected, nesting: usize) -> Result<Self, Fault> {
-        let mut finder = Finder::new(expected.kinds, nesting);
-        while finder.next(reply, true).is_some() {}
+        let mut finder = Finder::new(expected.kinds, nesting, true);
+        while finder.next(reply).is_some() {}
         finder.finish(reply, expected)
     }
 }

@@ -11,6 +11,7 @@ use jsonc_parser::{Scanner, ScannerOptions};
 
 use super::Fault;
 use crate::RepairKind;
+use crate::read::strict_len;
 use crate::read::string::{escape, plain_len};
 
 /// JSON5's further numbers and escapes stay errors.
@@ -84,13 +85,30 @@ impl Tokenizer {
         Self { at, nesting, ..Self::default() }
     }
 
+    /// Takes a list or an object at once, if it is strict JSON and no other follows it.
+    ///
+    /// That is much faster than tokens. It keeps its white space, so it can't be compared with another.
+    pub fn take_if_strict_and_last(&mut self, text: &str) {
+        let rest = &text[self.at..];
+        if rest.starts_with(['{', '['])
+            && let Some((json, after)) =
+                strict_len(rest, self.nesting).map(|len| rest.split_at(len))
+            && !after.contains(['{', '['])
+        {
+            self.is_structured = json[1..].contains(['"', '{', '[']);
+            (self.at, self.json, self.expects) =
+                (self.at + json.len(), json.into(), Expects::Separator);
+        }
+    }
+
     pub fn is_done(&self) -> bool {
         self.closers.is_empty() && self.expects == Expects::Separator
     }
 
     /// The next token, or `None` until more text comes. `is_whole` says that no more will.
+    #[inline]
     pub fn next(&mut self, text: &str, is_whole: bool) -> Result<Option<Token>, Fault> {
-        loop {
+        while self.at < text.len() {
             let before = self.at;
             let token = match self.string {
                 Some((quote, _)) => self.in_string(&text[before..], quote)?,
@@ -99,14 +117,15 @@ impl Tokenizer {
             if token.is_some() {
                 return Ok(token);
             } else if self.at == before {
-                return if is_whole { Err(Fault::CutOff) } else { Ok(None) };
+                break;
             }
         }
+        if is_whole { Err(Fault::CutOff) } else { Ok(None) }
     }
 
     fn between_strings(&mut self, rest: &str, is_whole: bool) -> Result<Option<Token>, Fault> {
         let blank = rest.len() - rest.trim_start_matches(super::layout::is_blank).len();
-        if blank > 0 || rest.is_empty() || self.is_stalled {
+        if blank > 0 || self.is_stalled {
             self.at += blank;
             return Ok(None);
         }
@@ -147,7 +166,7 @@ impl Tokenizer {
         let is_key = self.expects == Member && closer == Some('}');
         Ok(match (scanned, self.expects) {
             (CommentLine(comment) | CommentBlock(comment), _) => {
-                if comment.trim_start().starts_with("...") || comment.contains('…') {
+                if stands_for_more(comment) {
                     return Err(Fault::Malformed(
                         self.at,
                         "write out what this comment stands for",
@@ -214,7 +233,7 @@ impl Tokenizer {
 
     fn in_string(&mut self, rest: &str, quote: u8) -> Result<Option<Token>, Fault> {
         let (len, json): (_, Cow<'_, str>) = match rest.as_bytes() {
-            [] | [b'\\'] => return Ok(None),
+            [b'\\'] => return Ok(None),
             [byte, ..] if *byte == quote => return Ok(self.end_string()),
             [b'"', ..] => (1, "\\\"".into()),
             [b'\\', b'\'', ..] if quote == b'\'' => (2, "'".into()),
@@ -288,4 +307,15 @@ impl Tokenizer {
         };
         Fault::Malformed(self.at, problem)
     }
+}
+
+/// Whether a comment takes the place of something left out, as `// ...` and `// and so on` do.
+fn stands_for_more(comment: &str) -> bool {
+    let words = comment.to_lowercase().replace(|c: char| !c.is_alphabetic(), " ");
+    let words = format!(" {words} ");
+    let phrases =
+        [" etc ", " so on ", " more ", " rest of ", " remaining ", " omitted ", " truncated "];
+    comment.contains("...")
+        || comment.contains('…')
+        || phrases.iter().any(|phrase| words.contains(phrase))
 }

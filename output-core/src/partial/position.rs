@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use crate::Segment;
-use crate::shape::{Enum, Field, Rules, Shape};
+use crate::Issues;
+use crate::shape::{Enum, Field, Len, Rules, Shape};
 
 /// What is expected of a value.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
     pub shape: &'static Shape,
-    pub rules: Rules,
+    pub rules: &'static Rules,
     pub field: &'static Field,
     /// Its object holds an enum's tag too, so it can't be read alone.
     pub beside_tag: bool,
@@ -21,7 +21,7 @@ pub(super) enum State {
     Start,
     /// Between the members of the innermost frame.
     Between,
-    Value(Option<Place>),
+    Value(Place),
     /// In something that is only of use once it is whole.
     Waiting {
         start: usize,
@@ -38,12 +38,19 @@ pub(super) enum State {
 
 /// What is done with a value once it is whole.
 #[derive(Clone, Copy)]
-#[allow(clippy::large_enum_variant, reason = "a walk holds only one")]
 pub(super) enum Purpose {
     Tag(&'static Enum),
     UnitVariant(&'static Enum),
     Show(Place),
     Pass,
+}
+
+/// Why a walk has paused.
+pub(super) enum Pause {
+    /// The innermost frame is a list, whose latest item is finished.
+    Item,
+    /// These are about the latest member of this many frames.
+    Doomed(Issues, usize),
 }
 
 /// An open list or object.
@@ -53,7 +60,7 @@ pub(super) struct Frame {
     /// The length of the route to its own partial value.
     pub depth: usize,
     pub count: usize,
-    pub member: Segment,
+    /// The first token of its latest member.
     pub member_start: usize,
 }
 
@@ -61,20 +68,33 @@ pub(super) struct Frame {
 pub(super) enum Members {
     Struct(&'static Shape, &'static [Field]),
     Tuple(&'static [Field]),
-    List(&'static Shape, Rules),
+    List(Place, Len),
     /// An enum's, whose variant is not known yet.
     Undecided(&'static Enum),
     /// Only this key matters, and its value is the frame's own: a wrapper's, or a variant's content.
     Only(&'static str, Place),
 }
 
+impl Frame {
+    /// How many more members may come. A list with room counts as two.
+    pub fn remaining(&self) -> usize {
+        match self.kind {
+            Members::List(_, len) if self.count != len.max => 2,
+            Members::Struct(_, fields) | Members::Tuple(fields) => {
+                fields.len().saturating_sub(self.count)
+            }
+            _ => 0,
+        }
+    }
+}
+
 impl Place {
-    pub fn of(shape: &'static Shape, rules: Rules) -> Self {
+    pub fn of(shape: &'static Shape, rules: &'static Rules) -> Self {
         Self { shape, rules, field: &Field::NEW, beside_tag: false }
     }
 
     pub fn of_field(field: &'static Field) -> Self {
-        Self { shape: (field.shape)(), rules: *field.rules, field, beside_tag: false }
+        Self { shape: (field.shape)(), rules: field.rules, field, beside_tag: false }
     }
 }
 

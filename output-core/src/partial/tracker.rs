@@ -45,7 +45,7 @@ impl<T: Output> Tracker<T> {
     pub(crate) fn with(shape: &'static Shape, wrapped: bool, limits: Limits) -> Self {
         let kinds = if wrapped { shape.kinds() | Kinds::OBJECT } else { shape.kinds() };
         let (finder, walk) =
-            (Finder::new(kinds, limits.nesting), Walk::new(shape, wrapped, limits));
+            (Finder::new(kinds, limits.nesting, false), Walk::new(shape, wrapped, limits));
         Self { partial: None, text: String::new(), finder, walk }
     }
 
@@ -59,9 +59,9 @@ impl<T: Output> Tracker<T> {
         loop {
             let sink = &mut |step: &mut Step<'_>| step.feed::<T, T::Growth>(&mut self.partial);
             if self.walk.catch_up(self.finder.json(), sink) {
-                break;
+                return self.walk.resume(self.finder.json());
             }
-            match self.finder.next(&self.text, false) {
+            match self.finder.next(&self.text) {
                 Some(Event::Token(token)) => self.walk.push(token, self.finder.is_certain()),
                 Some(Event::Restart) => {
                     self.walk = self.walk.restarted();
@@ -69,10 +69,9 @@ impl<T: Output> Tracker<T> {
                         return Some(Change::Restarted);
                     }
                 }
-                None => break,
+                None => return self.walk.take_growth(),
             }
         }
-        self.walk.take_change()
     }
 
     /// The value so far, once it has begun.

@@ -3,13 +3,13 @@
 use std::mem;
 
 use super::Change;
-use super::position::{Frame, Members, Place, Purpose, State, Trimmer};
+use super::position::{Frame, Members, Pause, Place, Purpose, State, Trimmer};
 use super::step::{Action, Step};
 use crate::answer::{Token, TokenKind};
 use crate::issue::excerpt;
 use crate::read::string::escape;
 use crate::read::{decoded, read_json};
-use crate::shape::{Enum, Kinds, Layout, Len, Rules, Shape, WRAPPER};
+use crate::shape::{Enum, Field, Kinds, Layout, Len, Rules, Shape, WRAPPER};
 use crate::{Issues, Limits, Path, Segment};
 
 /// Takes a step to the partial value.
@@ -29,52 +29,65 @@ pub(super) struct Walk {
     /// No other value can be the reply's answer, so an issue in this one dooms it.
     is_certain: bool,
     grew: bool,
-    found: Option<Change>,
+    pause: Option<Pause>,
 }
 
 impl Walk {
     pub fn new(shape: &'static Shape, wrapped: bool, limits: Limits) -> Self {
-        let (root, state) = (Place::of(shape, Rules::NONE), State::Start);
-        let (tokens, at, frames, route, is_certain, grew, found) = Default::default();
-        Self { root, wrapped, limits, tokens, at, state, frames, route, is_certain, grew, found }
+        let (root, state) = (Place::of(shape, &Rules::NONE), State::Start);
+        let (tokens, at, frames, route, is_certain, grew, pause) = Default::default();
+        Self { root, wrapped, limits, tokens, at, state, frames, route, is_certain, grew, pause }
     }
 
     pub fn restarted(&self) -> Self {
         Self::new(self.root.shape, self.wrapped, self.limits)
     }
 
+    #[inline]
     pub fn push(&mut self, token: Token, is_certain: bool) {
         self.tokens.extend((!matches!(self.state, State::Over)).then_some(token));
         self.is_certain = is_certain;
     }
 
-    /// Walks the tokens that are new, and says whether it stopped at a change that must be reported.
+    /// Walks the tokens that are new, and says whether it paused at a change that must be reported.
+    #[inline]
     pub fn catch_up(&mut self, json: &str, sink: Sink<'_>) -> bool {
-        while self.found.is_none() && self.proceed(json, sink) {}
-        self.found.is_some()
+        while self.pause.is_none() && self.at < self.tokens.len() && self.proceed(json, sink) {}
+        self.pause.is_some()
     }
 
-    pub fn take_change(&mut self) -> Option<Change> {
-        let grew = mem::take(&mut self.grew).then_some(Change::Grew);
-        match self.found {
-            Some(Change::Doomed { .. }) if grew.is_some() => grew,
-            _ => self.found.take().or(grew),
+    #[inline]
+    pub fn take_growth(&mut self) -> Option<Change> {
+        mem::take(&mut self.grew).then_some(Change::Grew)
+    }
+
+    /// The change that the walk paused at. Growth that came before a doom is reported first.
+    pub fn resume(&mut self, json: &str) -> Option<Change> {
+        let growth = self.take_growth();
+        match self.pause.take_if(|pause| growth.is_none() || matches!(pause, Pause::Item)) {
+            Some(Pause::Item) => Some(Change::Item(self.path(self.frames.len(), json))),
+            Some(Pause::Doomed(mut issues, frames)) => {
+                let path = self.path(frames, json);
+                issues.list.iter_mut().for_each(|issue| issue.path.prepend(path.segments()));
+                let much_remains = self.frames.iter().map(Frame::remaining).sum::<usize>() >= 2;
+                Some(Change::Doomed { issues, much_remains })
+            }
+            None => growth,
         }
     }
 
-    /// Does one thing, or says that it needs another token.
+    /// Does one thing, or says that the walk is over.
     fn proceed(&mut self, json: &str, sink: Sink<'_>) -> bool {
-        let Some(token) = self.tokens.get(self.at) else { return false };
+        let token = &self.tokens[self.at];
         let (kind, text) = (token.kind, json.get(token.json.clone()).unwrap_or_default());
         match &mut self.state {
             State::Start if self.wrapped && text == "{" => {
                 self.open(Members::Only(WRAPPER, self.root))
             }
-            State::Start => self.state = State::Value(Some(self.root)),
+            State::Start => self.state = State::Value(self.root),
             State::Between if kind == TokenKind::End => self.close(json, sink),
             State::Between => self.member(text, sink),
-            &mut State::Value(Some(place)) => self.begin(place, text.as_bytes()[0], sink),
-            State::Value(None) => self.wait(self.purpose_of_other_value()),
+            &mut State::Value(place) => self.begin(place, text.as_bytes()[0], sink),
             State::Waiting { start, depth, purpose } => {
                 self.at += 1;
                 *depth += usize::from(kind == TokenKind::Begin);
@@ -133,25 +146,20 @@ impl Walk {
         grows
     }
 
-    /// `issues` are about the current member of the first `frames` frames.
-    fn doom(&mut self, mut issues: Issues, frames: usize) {
-        let path = self.path(frames);
-        issues.list.iter_mut().for_each(|issue| issue.path.prepend(path.segments()));
-        let remaining = |frame: &Frame| match frame.kind {
-            Members::List(_, rules) if frame.count > rules.len.max => 2,
-            Members::List(_, rules) => (rules.len.max - frame.count).min(1) * 2,
-            Members::Struct(_, fields) | Members::Tuple(fields) => {
-                fields.len().saturating_sub(frame.count)
-            }
-            _ => 0,
-        };
-        let much_remains = self.frames.iter().map(remaining).sum::<usize>() >= 2;
-        self.found = self.is_certain.then_some(Change::Doomed { issues, much_remains });
+    fn doom(&mut self, issues: Issues, frames: usize) {
+        self.pause = self.is_certain.then_some(Pause::Doomed(issues, frames));
         self.state = State::Over;
     }
 
-    fn path(&self, frames: usize) -> Path {
-        Path(self.frames.iter().take(frames).map(|frame| frame.member.clone()).collect())
+    /// The path through the latest member of each of the first `frames` frames.
+    fn path(&self, frames: usize, json: &str) -> Path {
+        let segment = |frame: &Frame| match &self.tokens[frame.member_start] {
+            key if key.kind == TokenKind::Key => {
+                Segment::Key(excerpt(&decoded(&json[key.json.clone()]).unwrap_or_default()).into())
+            }
+            _ => Segment::Index(frame.count.saturating_sub(1)),
+        };
+        Path(self.frames.iter().take(frames).map(segment).collect())
     }
 
     fn wait(&mut self, purpose: Purpose) {
@@ -160,53 +168,38 @@ impl Walk {
 
     fn open(&mut self, kind: Members) {
         let (start, depth) = (self.at, self.route.len());
-        self.frames.push(Frame {
-            kind,
-            start,
-            depth,
-            count: 0,
-            member: Segment::Index(0),
-            member_start: start,
-        });
+        self.frames.push(Frame { kind, start, depth, count: 0, member_start: start });
         self.at += 1;
         self.state = State::Between;
     }
 
     fn begin(&mut self, place: Place, byte: u8, sink: Sink<'_>) {
-        let (mut shape, mut rules) = (place.shape, place.rules);
+        let (mut shape, mut rules) = (place.shape, *place.rules);
         loop {
-            (shape, rules) = match shape {
-                Shape::Named(named) => (named.shape, Rules::NONE),
-                Shape::Ruled(inner, own) => (*inner, own.and(&rules)),
-                Shape::Option(inner) if byte != b'n' => (*inner, rules),
+            match shape {
+                Shape::Named(named) => (shape, rules) = (named.shape, Rules::NONE),
+                Shape::Ruled(inner, own) => (shape, rules) = (inner, own.and(&rules)),
+                Shape::Option(inner) if byte != b'n' => shape = inner,
                 _ => break,
-            };
+            }
         }
+        let may_default = byte == b'n' && place.field.has_default();
         let is_tagged = |choice: &Enum| choice.variants.iter().all(|variant| !variant.untagged);
         let fits = match (shape, byte) {
             (Shape::Enum(Enum { layout: Layout::External, .. }), _) if place.beside_tag => false,
-            (Shape::Enum(choice), b'{') => is_tagged(choice),
-            (Shape::Enum(choice), b'"') => {
-                is_tagged(choice) && matches!(choice.layout, Layout::External)
-            }
+            (Shape::Enum(choice @ Enum { layout: Layout::External, .. }), b'"')
+            | (Shape::Enum(choice), b'{') => is_tagged(choice),
             (Shape::String, b'"')
-            | (Shape::Struct(_), b'{')
+            | (Shape::Struct(_) | Shape::Tuple(_), b'{')
             | (Shape::List(_) | Shape::Tuple(_), b'[') => true,
-            (Shape::Tuple(_), b'{') => true,
             // A type can wrap itself.
             (Shape::Newtype(_), _) => {
-                self.route.len() < self.limits.nesting.saturating_mul(4)
-                    && !(byte == b'n' && place.field.has_default())
+                self.route.len() < self.limits.nesting.saturating_mul(4) && !may_default
             }
             _ => false,
         };
         match shape {
-            _ if byte == b'n'
-                && place.field.has_default()
-                && !place.shape.kinds().meets(Kinds::NULL) =>
-            {
-                self.wait(Purpose::Pass)
-            }
+            _ if may_default && !place.shape.kinds().meets(Kinds::NULL) => self.wait(Purpose::Pass),
             // The format of a choice has its own reader, which may respell the string.
             Shape::Any if self.route.is_empty() && byte == b'"' => self.wait(Purpose::Pass),
             _ if !(fits && self.send(Action::Begin, sink)) => {
@@ -214,15 +207,15 @@ impl Walk {
             }
             Shape::Newtype(field) => {
                 self.route.push(0);
-                self.state = State::Value(Some(Place {
-                    beside_tag: place.beside_tag,
-                    ..Place::of_field(field)
-                }));
+                self.state =
+                    State::Value(Place { beside_tag: place.beside_tag, ..Place::of_field(field) });
             }
             Shape::Struct(object) => self.open(Members::Struct(shape, object.fields)),
             Shape::Tuple(fields) if byte == b'{' => self.open(Members::Struct(shape, fields)),
             Shape::Tuple(fields) => self.open(Members::Tuple(fields)),
-            Shape::List(item) => self.open(Members::List(item, rules)),
+            Shape::List(item) => {
+                self.open(Members::List(Place::of(item, rules.items()), rules.len))
+            }
             Shape::Enum(choice) if byte == b'{' => self.open(Members::Undecided(choice)),
             Shape::Enum(choice) => self.wait(Purpose::UnitVariant(choice)),
             _ => {
@@ -235,52 +228,68 @@ impl Walk {
     /// Starts the next member of the innermost frame, which begins with `token`.
     fn member(&mut self, token: &str, sink: Sink<'_>) {
         let Some(frame) = self.frames.last_mut() else { return self.state = State::Over };
-        (frame.member, frame.member_start, frame.count) =
-            (Segment::Index(frame.count), self.at, frame.count + 1);
-        let index = frame.count - 1;
+        let index = frame.count;
+        (frame.member_start, frame.count) = (self.at, index + 1);
         match frame.kind {
-            Members::List(_, rules) if index == rules.len.max => {
-                let complaint = rules.len.complaint("more", ["item", "items"]);
-                self.doom(complaint.into(), self.frames.len() - 1);
+            Members::List(_, len) if index == len.max => {
+                self.doom(len.complaint("more", ["item", "items"]).into(), self.frames.len() - 1);
             }
-            Members::List(item, rules) => self.enter(Some((0, Place::of(item, *rules.items())))),
-            Members::Tuple(fields) => {
-                self.enter(fields.get(index).map(|field| (index, Place::of_field(field))))
-            }
-            _ => {
+            Members::List(item, _) => self.enter(0, item),
+            Members::Tuple(fields) => self.enter_field(fields, index),
+            object => {
                 self.at += 1;
-                self.key(&decoded(token).unwrap_or_default(), sink);
+                self.key(object, &decoded(token).unwrap_or_default(), index == 0, sink);
             }
         }
     }
 
-    fn enter(&mut self, child: Option<(usize, Place)>) {
-        self.route.extend(child.map(|(index, _)| index));
-        self.state = State::Value(child.map(|(_, place)| place));
+    fn key(&mut self, object: Members, key: &str, is_first: bool, sink: Sink<'_>) {
+        match object {
+            Members::Struct(_, fields)
+                if let Some(index) = fields.iter().position(|field| field.has_key(key)) =>
+            {
+                self.enter_field(fields, index);
+            }
+            Members::Only(wanted, place) if wanted == key => self.state = State::Value(place),
+            Members::Undecided(choice) => match choice.layout {
+                Layout::Internal(tag) | Layout::Adjacent(tag, _) if tag == key => {
+                    self.wait(Purpose::Tag(choice))
+                }
+                Layout::External
+                    if is_first && let Some(content) = self.show_variant(choice, key, sink) =>
+                {
+                    self.state = State::Value(content);
+                }
+                _ => self.wait(Purpose::Pass),
+            },
+            _ => self.wait(Purpose::Pass),
+        }
     }
 
-    fn purpose_of_other_value(&self) -> Purpose {
-        match self.frames.last() {
-            Some(Frame { kind: Members::Undecided(choice), member: Segment::Key(key), .. }) if matches!(choice.layout, Layout::Internal(tag) | Layout::Adjacent(tag, _) if tag == &**key) => {
-                Purpose::Tag(choice)
-            }
-            _ => Purpose::Pass,
+    fn enter_field(&mut self, fields: &'static [Field], index: usize) {
+        match fields.get(index) {
+            Some(field) => self.enter(index, Place::of_field(field)),
+            None => self.wait(Purpose::Pass),
         }
+    }
+
+    fn enter(&mut self, index: usize, place: Place) {
+        self.route.push(index);
+        self.state = State::Value(place);
     }
 
     fn whole(&mut self, text: &str, start: usize, purpose: Purpose, sink: Sink<'_>) {
         let json = self.since(start, text);
-        let name = || decoded(json);
         match purpose {
             Purpose::Tag(choice) => {
                 if let Some(content) =
-                    name().and_then(|name| self.show_variant(choice, &name, sink))
+                    decoded(json).and_then(|name| self.show_variant(choice, &name, sink))
                 {
                     return self.restart_as(choice, content);
                 }
             }
             Purpose::UnitVariant(choice) => {
-                _ = name().and_then(|name| self.show_variant(choice, &name, sink))
+                _ = decoded(json).map(|name| self.show_variant(choice, &name, sink))
             }
             // A list reads its own items.
             Purpose::Show(_)
@@ -288,7 +297,7 @@ impl Walk {
                     matches!(frame.kind, Members::List(..)) && frame.member_start == start
                 }) => {}
             Purpose::Show(Place { rules, field, .. }) => {
-                _ = self.send(Action::Whole { json, rules: &rules, field }, sink)
+                _ = self.send(Action::Whole { json, rules, field }, sink)
             }
             Purpose::Pass => {}
         }
@@ -297,29 +306,11 @@ impl Walk {
         }
     }
 
-    fn key(&mut self, key: &str, sink: Sink<'_>) {
-        let Some(frame) = self.frames.last_mut() else { return };
-        frame.member = Segment::Key(excerpt(key).into());
-        self.state = State::Value(match frame.kind {
-            Members::Struct(_, fields) => {
-                let found = fields.iter().enumerate().find(|(_, field)| field.has_key(key));
-                return self.enter(found.map(|(index, field)| (index, Place::of_field(field))));
-            }
-            Members::Only(wanted, place) if wanted == key => Some(place),
-            Members::Undecided(choice)
-                if matches!(choice.layout, Layout::External) && frame.count == 1 =>
-            {
-                self.show_variant(choice, key, sink)
-            }
-            _ => None,
-        });
-    }
-
     /// Shows the variant with this tag, and returns the place of its content.
     fn show_variant(&mut self, choice: &Enum, tag: &str, sink: Sink<'_>) -> Option<Place> {
-        let index = choice.variant_named(tag)?;
+        let index = choice.variant_named(tag)?.0;
         self.send(Action::Variant(index), sink);
-        Some(Place::of(choice.variants[index].content?, Rules::NONE))
+        Some(Place::of(choice.variants[index].content?, &Rules::NONE))
     }
 
     /// Goes over the enum's object again, now that the tag has said what its other keys mean.
@@ -328,7 +319,7 @@ impl Walk {
         self.at = frame.start;
         match choice.layout {
             Layout::Adjacent(_, key) => self.open(Members::Only(key, content)),
-            _ => self.state = State::Value(Some(Place { beside_tag: true, ..content })),
+            _ => self.state = State::Value(Place { beside_tag: true, ..content }),
         }
     }
 
@@ -336,24 +327,17 @@ impl Walk {
         self.at += 1;
         let Some(frame) = self.frames.pop() else { return self.state = State::Over };
         match frame.kind {
-            Members::List(_, rules) if !rules.len.contains(frame.count) => {
-                return self.doom(
-                    rules.len.complaint(frame.count, ["item", "items"]).into(),
-                    self.frames.len(),
-                );
+            Members::List(_, len) if !len.contains(frame.count) => {
+                let complaint = len.complaint(frame.count, ["item", "items"]);
+                return self.doom(complaint.into(), self.frames.len());
             }
             Members::Struct(object, fields) => {
                 // What a flattened map takes depends on its siblings and tags, which only the reader knows.
-                for (index, _) in fields
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, field)| field.flatten && !(field.shape)().is_open())
-                {
+                let is_shown = |field: &Field| field.flatten && !(field.shape)().is_open();
+                let json = self.since(frame.start, text);
+                for index in (0..fields.len()).filter(|&index| is_shown(&fields[index])) {
                     self.route.push(index);
-                    self.send(
-                        Action::Flattened { json: self.since(frame.start, text), object, index },
-                        sink,
-                    );
+                    self.send(Action::Flattened { json, object, index }, sink);
                     self.route.pop();
                 }
             }
@@ -369,13 +353,10 @@ impl Walk {
         };
         self.route.truncate(depth);
         self.state = State::Between;
-        if let Members::List(_, rules) = kind {
-            self.send(
-                Action::Item { json: self.since(member_start, text), rules: rules.items() },
-                sink,
-            );
+        if let Members::List(Place { rules, .. }, _) = kind {
+            self.send(Action::Item { json: self.since(member_start, text), rules }, sink);
             if !matches!(self.state, State::Over) {
-                self.found = Some(Change::Item(self.path(self.frames.len())));
+                self.pause = Some(Pause::Item);
             }
         }
     }

@@ -19,8 +19,8 @@ pub(crate) struct Cursor<'a> {
     pub at: Mark,
     /// The text is not JSON, or is too deep. The cursor then stays at the end, so every loop stops.
     pub broken: bool,
-    /// Where the long values that were skipped end, by where they start. Tags, flattened fields and
-    /// untagged variants skip the same value again at every level above it.
+    /// Where the long lists and objects that were skipped end, by where they start. Tags, flattened
+    /// fields and untagged variants skip the same value again at every level above it.
     ends: BTreeMap<usize, usize>,
     /// In the last string with escapes: where a backslash is that was meant as itself.
     pub undoubled: Option<usize>,
@@ -246,33 +246,37 @@ impl<'a> Cursor<'a> {
 
     /// Passes one value, checking its syntax and nesting.
     pub fn skip(&mut self) {
-        let start = self.start().offset;
-        if let Some(&end) = self.ends.get(&start) {
-            return self.at.offset = end;
-        }
         match self.peek() {
-            b'{' => {
-                let mut entries = self.open(b'}');
-                while entries.next(self) && self.key().is_some() {
-                    self.skip();
-                }
-            }
-            b'[' => {
-                let mut items = self.open(b']');
-                while items.next(self) {
-                    self.skip();
-                }
-            }
+            b'{' => self.skip_members(b'}'),
+            b'[' => self.skip_members(b']'),
             b'"' => _ = self.string(),
             b't' => _ = self.word("true"),
             b'f' => _ = self.word("false"),
             b'n' => _ = self.word("null"),
             _ => _ = self.number(),
         }
+    }
+
+    fn skip_members(&mut self, close: u8) {
+        let start = self.at.offset;
+        if let Some(&end) = self.ends.get(&start) {
+            return self.at.offset = end;
+        }
+        let mut members = self.open(close);
+        while members.next(self) && (close == b']' || self.key().is_some()) {
+            self.skip();
+        }
         if self.at.offset - start >= LONG_VALUE {
             self.ends.insert(start, self.at.offset);
         }
     }
+}
+
+/// The length of the strict JSON value that `text` starts with.
+pub(crate) fn strict_len(text: &str, nesting: usize) -> Option<usize> {
+    let mut cursor = Cursor::new(text, 0, nesting);
+    cursor.skip();
+    (!cursor.broken).then_some(cursor.at.offset)
 }
 
 /// The text that this JSON stands for, if it is a string.

@@ -9,6 +9,7 @@ use serde_json::{Map, Number, Value};
 
 use super::cursor::Mark;
 use super::map::Step;
+use super::number::may_be_thousands;
 use super::{Checkpoint, Reader};
 use crate::schema::{List, Node, Object, Others, Tree, Type};
 use crate::shape::{Integer, Kinds, Rules, Shape};
@@ -85,6 +86,13 @@ impl Reader<'_> {
             return None;
         }
         value
+    }
+
+    fn is_at_thousands(&mut self) -> bool {
+        let start = self.cursor.start();
+        let number = self.cursor.number();
+        self.cursor.seek(start);
+        number.is_some_and(may_be_thousands)
     }
 
     /// Whether the next value, which stays unread, passes `test`.
@@ -174,6 +182,11 @@ impl<'t> Guide<'t> {
                 if self.leniency >= Leniency::Slips && !node.implied =>
             {
                 self.unquoted(reader, node).or_else(|| self.left(reader, Fit::WrongKind))
+            }
+            // A validator would take it for the integer, so the issue is noted here.
+            (Type::Integer, Kinds::NUMBER) if reader.is_at_thousands() => {
+                self.fit = self.fit.max(Fit::WrongInside);
+                reader.integer(&STORABLE, &Rules::NONE).and(None)
             }
             (Type::Integer, Kinds::NUMBER) => {
                 let whole = reader.attempt(|reader| reader.integer(&STORABLE, &Rules::NONE));

@@ -26,15 +26,15 @@ mod wrapper;
 
 use std::fmt::Display;
 
-pub(crate) use cursor::decoded;
 use cursor::{Cursor, Mark};
+pub(crate) use cursor::{decoded, strict_len};
 #[cfg(feature = "jsonschema")]
 pub(crate) use guided::Leniency;
 pub(crate) use label::find_label;
 use notes::{Notes, Tally};
 pub use reply::Limits;
 pub(crate) use reply::{read_json, read_reply};
-pub(crate) use scalar::listed;
+pub(crate) use scalar::{listed, quote};
 use shared::Shared;
 use stack::Stack;
 pub use steps::Start;

@@ -27,31 +27,20 @@ impl<'a> Reader<'a> {
     fn unusual_integer(&mut self, start: Mark, of: &Integer, rules: &Rules) -> Option<i128> {
         self.cursor.seek(start);
         let text = self.number_text(rules.coerce || self.in_key);
+        if text.as_deref().is_some_and(may_be_thousands) {
+            return self.reject(start, "an integer in plain digits, with no point or separator");
+        }
         // An integer key has one spelling, as the schema says.
         let fits_key =
             |digits: &String| !self.in_key || self.cursor.since(start).trim_matches('"') == digits;
-        let value =
-            text.as_deref().and_then(whole_digits).filter(fits_key).and_then(|digits| match digits
-                .parse::<i128>(
-            ) {
-                Ok(value) => of.holds(value, rules).then_some(value),
-                Err(_) => {
-                    let unbounded = rules.range.is_none_or(|range| range.max.is_none());
-                    digits
-                        .parse::<u128>()
-                        .ok()
-                        .filter(|&value| unbounded && value <= of.max)
-                        .map(u128::cast_signed)
-                }
-            });
-        match (value, text) {
-            (Some(_), Some(text)) if text.contains(['.', 'e', 'E']) => {
-                self.repaired(start.offset, RepairKind::WholeNumber)
-            }
-            (None, _) => return self.reject(start, of.expected(rules)),
-            _ => {}
+        let digits = text.as_deref().and_then(whole_digits).filter(fits_key);
+        let Some(value) = digits.and_then(|digits| of.parse(&digits, rules)) else {
+            return self.reject(start, of.expected(rules));
+        };
+        if text?.contains(['.', 'e', 'E']) {
+            self.repaired(start.offset, RepairKind::WholeNumber);
         }
-        value
+        Some(value)
     }
 
     /// Reads a float, which `round` rounds to its type.
@@ -142,6 +131,15 @@ impl Integer {
             && rules.range.as_ref().is_none_or(in_range)
     }
 
+    fn parse(&self, digits: &str, rules: &Rules) -> Option<i128> {
+        if let Ok(value) = digits.parse() {
+            return self.holds(value, rules).then_some(value);
+        }
+        let value = digits.parse::<u128>().ok()?;
+        let unbounded = rules.range.is_none_or(|range| range.max.is_none());
+        (unbounded && value <= self.max).then_some(value.cast_signed())
+    }
+
     fn expected(&self, rules: &Rules) -> String {
         let (min, max) = self.bounds(rules);
         let max = max.map_or_else(|| self.max.to_string(), |max| max.to_string());
@@ -150,6 +148,12 @@ impl Integer {
             if self.nonzero && min <= 0 { " other than 0" } else { "" }
         )
     }
+}
+
+/// Whether this JSON number is like `48.000`, which much of the world reads as 48000.
+pub(super) fn may_be_thousands(number: &str) -> bool {
+    let whole = number.trim_start_matches('-').strip_suffix(".000");
+    whole.is_some_and(|whole| whole.len() <= 3 && whole != "0")
 }
 
 /// A JSON number as a sign and plain digits, if it is whole and not far too large for any type.

@@ -1,8 +1,8 @@
 //! Enums with a tag, in serde's three layouts.
 
-use super::Reader;
 use super::cursor::{Mark, same};
 use super::scalar::{listed, quote};
+use super::{Reader, find_label};
 use crate::shape::{Enum, Kinds, Layout, Shape, Variant};
 use crate::{Issue, RepairKind};
 
@@ -24,9 +24,11 @@ impl Enum {
             .chain(self.tagged().flat_map(aliases))
     }
 
-    /// The variant that the reader would take this tag for.
-    pub(crate) fn variant_named(&self, tag: &str) -> Option<usize> {
-        Reader::new("", 0).find_variant(self, 0, tag)
+    /// The index of the variant that this tag stands for, and the repair that this takes.
+    #[inline]
+    pub(crate) fn variant_named(&self, tag: &str) -> Option<(usize, Option<RepairKind>)> {
+        let other = || self.variants.iter().position(|variant| variant.other);
+        find_label(tag, self.names()).or_else(|| Some((other()?, Some(RepairKind::OtherVariant))))
     }
 
     fn expected_tags(&self) -> String {
@@ -115,12 +117,8 @@ impl Reader<'_> {
     }
 
     fn find_variant(&mut self, choice: &Enum, offset: usize, name: &str) -> Option<usize> {
-        let found = self.find_name(offset, name, choice.names());
-        let index = found.or_else(|| {
-            let other = choice.variants.iter().position(|variant| variant.other)?;
-            self.repaired(offset, RepairKind::OtherVariant);
-            Some(other)
-        })?;
+        let (index, repair) = choice.variant_named(name)?;
+        repair.into_iter().for_each(|repair| self.repaired(offset, repair));
         self.respelled(offset, || quote(choice.variants[index].name));
         Some(index)
     }
@@ -239,7 +237,7 @@ impl Reader<'_> {
     }
 
     /// Moves to the value of `name`, and returns the key's offset.
-    fn seek_key(&mut self, object: Mark, name: &str) -> Option<usize> {
+    pub(super) fn seek_key(&mut self, object: Mark, name: &str) -> Option<usize> {
         self.cursor.seek(object);
         let mut entries = self.cursor.open(b'}');
         while entries.next(&mut self.cursor) {

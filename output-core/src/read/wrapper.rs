@@ -12,14 +12,7 @@ impl Reader<'_> {
             return false;
         }
         let start = self.cursor.at;
-        let mut found = !kinds.meets(Kinds::OBJECT);
-        let mut entries = self.cursor.open(b'}');
-        while !found && entries.next(&mut self.cursor) {
-            found = self.cursor.key().is_some_and(|key| key == WRAPPER);
-            if !found {
-                self.cursor.skip();
-            }
-        }
+        let found = !kinds.meets(Kinds::OBJECT) || self.seek_key(start, WRAPPER).is_some();
         self.cursor.seek(start);
         found
     }

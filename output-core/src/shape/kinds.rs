@@ -4,7 +4,7 @@ use std::ops::BitOr;
 use super::{Layout, MAX_WRAPPERS, Shape, Variant};
 
 /// A set of JSON's six kinds of value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Kinds(u8);
 
 impl Kinds {
