@@ -6,6 +6,7 @@ mod flavours;
 mod keys;
 mod llama_server;
 mod ollama;
+mod protocols;
 mod rate_limits;
 mod replies;
 mod requests;

@@ -1,4 +1,4 @@
-//! Versions of Ollama that cut a conversation without saying so.
+//! Where Ollama is, and its versions that cut a conversation without saying so.
 
 use serde_json::json;
 use typed_output::{ErrorKind, Model};
@@ -48,5 +48,24 @@ async fn a_later_version_is_asked_once() {
             model.agent().prose().ask("word ".repeat(1000)).await.unwrap();
         }
         assert_eq!(server.received().len(), 3, "{version}");
+    }
+}
+
+/// A test can't safely change its own environment, so this one runs itself as a child.
+#[tokio::test]
+async fn a_short_host_in_the_variable_is_completed() {
+    if std::env::var("HOSTED_TEST_CHILD").is_ok() {
+        let model = typed_output::connect("ollama:tiny").await.unwrap();
+        return assert_eq!(model.agent().prose().ask("Hi.").await.unwrap().data, "Hello.");
+    }
+    let (server, _) = ollama("1.0.0", 1).await;
+    let port = server.address.trim_start_matches("127.0.0.1");
+    for (host, path) in [(format!("{}/llm", server.address), "/llm"), (port.into(), "")] {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", std::thread::current().name().unwrap()]);
+        child.env("HOSTED_TEST_CHILD", "1").env("OLLAMA_HOST", host);
+        let output = tokio::task::spawn_blocking(move || child.output()).await.unwrap().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+        assert_eq!(server.received().pop().unwrap().line, format!("POST {path}/api/chat HTTP/1.1"));
     }
 }

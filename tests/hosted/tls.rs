@@ -4,6 +4,7 @@ use std::env;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
@@ -98,4 +99,37 @@ async fn only_a_trusted_server_gets_the_request() {
 
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
     assert_eq!(server.received().len(), 1);
+}
+
+#[tokio::test]
+async fn a_proxy_gets_its_login_and_the_key_goes_inside_the_tunnel() {
+    let server = Server::start([Response::says(PARIS)]).await;
+    let (url, certificate) = secure(&server).await;
+    let target = url.split('/').nth(2).unwrap().to_owned();
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let proxy = format!("http://me:pw@{}", listener.local_addr().unwrap());
+    let client = || {
+        let root = reqwest::Certificate::from_pem(certificate.as_bytes()).unwrap();
+        reqwest::Client::builder()
+            .proxy(reqwest::Proxy::all(&proxy).unwrap())
+            .tls_certs_only([root])
+    };
+    let provider = server.provider().base_url(url).header("api-key", "hunter2").client(client);
+    let agent = model(provider).agent().answer::<City>();
+
+    let mut outer = String::new();
+    let relay = async {
+        let mut socket = BufReader::new(listener.accept().await?.0);
+        while socket.read_line(&mut outer).await? > "\r\n".len() {}
+        socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
+        tokio::io::copy_bidirectional(&mut socket, &mut TcpStream::connect(&target).await?).await
+    };
+    tokio::select! {
+        reply = agent.ask("A city?").into_future() => assert_eq!(reply.unwrap().text, PARIS),
+        ended = relay => panic!("the proxy ended first: {ended:?}"),
+    }
+    assert!(outer.starts_with(&format!("CONNECT {target} ")), "{outer}");
+    assert!(outer.contains("Basic bWU6cHc=") && !outer.contains("hunter2"), "{outer}");
+    let inner = &server.received()[0].headers;
+    assert!(inner["api-key"] == "hunter2" && !format!("{inner:?}").contains("Basic"), "{inner:?}");
 }

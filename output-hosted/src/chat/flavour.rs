@@ -150,3 +150,18 @@ const MISTRAL: ChatCompletions = ChatCompletions {
     stream_options: false,
     ..usual(Dialect::OpenAi, Switch::Effort { on: Some("high"), off: &["none"] })
 };
+
+/// This builds no provider, since a test's provider must be on this machine.
+#[test]
+fn only_a_whole_domain_picks_a_flavour() {
+    for (host, flavour) in [
+        ("API.Groq.com", Flavour::Groq),
+        ("openrouter.ai", Flavour::OpenRouter),
+        ("mine.openai.azure.com", Flavour::Azure),
+        ("notgroq.com", Flavour::SelfHosted),
+        ("groq.com.example", Flavour::SelfHosted),
+    ] {
+        let address = Address::parse(&format!("https://{host}")).unwrap();
+        assert_eq!(known_host(&address).map_or(Flavour::SelfHosted, |it| it.1), flavour, "{host}");
+    }
+}

@@ -126,3 +126,19 @@ async fn check_version(transport: &Transport, deadline: Instant) -> Result<(), P
     }
     Ok(())
 }
+
+/// This builds no provider, since a test's provider must be on this machine.
+#[test]
+fn short_hosts_are_completed() {
+    for (short, whole) in [
+        ("box", "http://box:11434"),
+        ("box:80/llm", "http://box:80/llm"),
+        (":9000", "http://127.0.0.1:9000"),
+        ("::1", "http://[::1]:11434"),
+        ("[::1]", "http://[::1]:11434"),
+        ("[::1]:9000", "http://[::1]:9000"),
+        ("https://box", "https://box"),
+    ] {
+        assert_eq!(Chat.complete_base_url(short.into()), whole);
+    }
+}
