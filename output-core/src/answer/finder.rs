@@ -4,7 +4,7 @@ use std::mem;
 
 use super::found::Found;
 use super::layout::{FENCE, Lead, Standing, ends_line, is_blank, is_footnote};
-use super::tokenizer::{Token, Tokenizer};
+use super::tokenizer::Tokenizer;
 use super::{Answer, Expected, Fault};
 use crate::RepairKind;
 use crate::shape::Kinds;
@@ -16,7 +16,8 @@ const CLOSED_EARLY: &str = "the value has ended already";
 pub(crate) enum Event {
     /// Any earlier tokens were not the answer's.
     Restart,
-    Token(Token),
+    /// It has more tokens.
+    Tokens,
 }
 
 #[derive(Default)]
@@ -56,9 +57,9 @@ impl Finder {
         Self { kinds, nesting, is_whole, ..Self::default() }
     }
 
-    /// The strict JSON of the value that the latest token is part of.
-    pub fn json(&self) -> &str {
-        &self.value.json
+    /// The latest value. It has tokens only while a stream follows it.
+    pub fn value(&self) -> &Tokenizer {
+        &self.value
     }
 
     /// Whether no value but the one being followed can be the answer.
@@ -76,12 +77,16 @@ impl Finder {
                     None
                 }
                 State::Value { is_followed } => {
-                    let token = self.value.next(text, self.is_whole);
+                    let known = self.value.tokens.len();
+                    let read = self.value.read(text, self.is_whole);
                     self.note_certainty(is_followed);
-                    match token {
-                        Ok(token) => is_followed.then_some(Event::Token(token?)),
+                    let event = (self.value.tokens.len() > known).then_some(Event::Tokens);
+                    match read {
+                        Ok(()) if !self.value.is_done() => return event,
+                        Ok(()) => {}
                         Err(fault) => self.give_up_value(text, fault),
                     }
+                    event
                 }
                 _ => {
                     let next = text[self.at..].chars().next()?;
@@ -169,8 +174,8 @@ impl Finder {
     fn begin_value(&mut self, text: &str) -> Option<Event> {
         let is_followed =
             self.fits(&text[self.at..]) && self.lead != Lead::Words && !self.found.is_settled;
-        (self.value, self.start) = (Tokenizer::new(self.at, self.nesting), self.at);
-        self.state = State::Value { is_followed };
+        self.value = Tokenizer::new(self.at, self.nesting, is_followed && !self.is_whole);
+        (self.start, self.state) = (self.at, State::Value { is_followed });
         if self.is_whole && self.found.first.is_none() {
             self.value.take_if_strict_and_last(text);
             self.note_certainty(is_followed);
@@ -190,7 +195,7 @@ impl Finder {
         })
     }
 
-    fn give_up_value(&mut self, text: &str, fault: Fault) -> Option<Event> {
+    fn give_up_value(&mut self, text: &str, fault: Fault) {
         self.state = State::Prose;
         if !text[self.start..].starts_with(['{', '[']) {
             // A quote that opens no string is prose, and what follows it is read again.
@@ -198,8 +203,7 @@ impl Finder {
                 self.found.phrase_fault.get_or_insert(fault);
             }
             self.lead = Lead::Words;
-            self.pass_content(self.start + 1);
-            return None;
+            return self.pass_content(self.start + 1);
         }
         self.pass_content(if matches!(fault, Fault::CutOff) { text.len() } else { self.value.at });
         match fault {
@@ -209,7 +213,6 @@ impl Finder {
                 self.found.fail(fault);
             }
         }
-        None
     }
 
     fn in_phrase(&mut self, text: &str, next: char) {

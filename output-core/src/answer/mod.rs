@@ -14,7 +14,7 @@ use std::ops::Range;
 pub(crate) use fault::Fault;
 pub(crate) use finder::{Event, Finder};
 use serde_json::Value;
-pub(crate) use tokenizer::{Token, TokenKind};
+pub(crate) use tokenizer::{TokenKind, Tokenizer};
 
 use crate::RepairKind;
 use crate::shape::Kinds;

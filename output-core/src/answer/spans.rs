@@ -12,13 +12,17 @@ impl Answer {
     /// The bytes of each value in the reply that this answer was found in.
     pub fn spans(&self, reply: &str) -> HashMap<Path, Range<usize>> {
         let mut spans = HashMap::from([(Path::default(), self.span.clone())]);
-        let mut tokens = Tokenizer::new(self.span.start, usize::MAX);
+        let mut value = Tokenizer::new(self.span.start, usize::MAX, true);
+        // It fails only for a bare word, which has nothing inside it.
+        let _ = value.read(reply, true);
         // `path` leads to the next value, through the open ones that begin at `starts`.
         let (mut path, mut starts) = (Path::default(), Vec::new());
-        while let Ok(Some(Token { kind, json, source })) = tokens.next(reply, true) {
+        for Token { kind, json, source } in value.tokens {
+            // A bracket, a quote or a scalar is as long in the reply as in the JSON.
+            let end = source + json.len();
             let start = match (kind, path.0.last_mut()) {
                 (TokenKind::Key, Some(last)) => {
-                    *last = Segment::Key(decoded(&tokens.json[json]).unwrap_or_default().into());
+                    *last = Segment::Key(decoded(&value.json[json]).unwrap_or_default().into());
                     continue;
                 }
                 (TokenKind::Begin, _) => {
@@ -33,7 +37,7 @@ impl Answer {
             if path.is_root() {
                 break;
             }
-            spans.insert(path.clone(), start..tokens.at);
+            spans.insert(path.clone(), start..end);
             if let Some(Segment::Index(index)) = path.0.last_mut() {
                 *index += 1;
             }

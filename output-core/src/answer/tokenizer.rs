@@ -32,7 +32,7 @@ pub(crate) struct Token {
     pub kind: TokenKind,
     /// Its bytes in the strict JSON.
     pub json: Range<usize>,
-    /// Where it starts in the reply.
+    /// Where it starts in the reply, unless it is a key.
     pub source: usize,
 }
 
@@ -61,10 +61,13 @@ enum Expects {
 }
 
 #[derive(Default)]
-pub(super) struct Tokenizer {
+pub(crate) struct Tokenizer {
     /// How much of the reply has been read.
     pub at: usize,
     pub json: String,
+    /// Empty unless they were asked for.
+    pub tokens: Vec<Token>,
+    keeps_tokens: bool,
     /// Each kind of slip that was put right, once.
     pub slips: Vec<RepairKind>,
     /// It has a string, a colon or brackets inside its brackets, so it is no phrase like `[see 1]`.
@@ -75,14 +78,16 @@ pub(super) struct Tokenizer {
     expects: Expects,
     /// A comma was read, and is written once it is known not to be a trailing one.
     has_comma: bool,
-    /// The quote of the open string, and its first token.
-    string: Option<(u8, Token)>,
+    /// The quote of the open string.
+    quote: Option<u8>,
+    /// Where the open string starts in `json`, if it is a key. A key is one token.
+    key: Option<usize>,
     is_stalled: bool,
 }
 
 impl Tokenizer {
-    pub fn new(at: usize, nesting: usize) -> Self {
-        Self { at, nesting, ..Self::default() }
+    pub fn new(at: usize, nesting: usize, keeps_tokens: bool) -> Self {
+        Self { at, nesting, keeps_tokens, ..Self::default() }
     }
 
     /// Takes a list or an object at once, if it is strict JSON and no other follows it.
@@ -105,29 +110,27 @@ impl Tokenizer {
         self.closers.is_empty() && self.expects == Expects::Separator
     }
 
-    /// The next token, or `None` until more text comes. `is_whole` says that no more will.
-    #[inline]
-    pub fn next(&mut self, text: &str, is_whole: bool) -> Result<Option<Token>, Fault> {
-        while self.at < text.len() {
-            let before = self.at;
-            let token = match self.string {
-                Some((quote, _)) => self.in_string(&text[before..], quote)?,
-                None => self.between_strings(&text[before..], is_whole)?,
+    /// Reads to the end of the value, or as far as `text` allows. `is_whole` says that no more will come.
+    pub fn read(&mut self, text: &str, is_whole: bool) -> Result<(), Fault> {
+        while self.at < text.len() && !self.is_done() {
+            let rest = &text[self.at..];
+            let len = match self.quote {
+                Some(quote) => self.in_string(rest, quote)?,
+                None => self.between_strings(rest, is_whole)?,
             };
-            if token.is_some() {
-                return Ok(token);
-            } else if self.at == before {
+            if len == 0 {
                 break;
             }
+            self.at += len;
         }
-        if is_whole { Err(Fault::CutOff) } else { Ok(None) }
+        if is_whole && !self.is_done() { Err(Fault::CutOff) } else { Ok(()) }
     }
 
-    fn between_strings(&mut self, rest: &str, is_whole: bool) -> Result<Option<Token>, Fault> {
+    /// Reads one thing from `rest` and returns its length, which is 0 if it is unfinished.
+    fn between_strings(&mut self, rest: &str, is_whole: bool) -> Result<usize, Fault> {
         let blank = rest.len() - rest.trim_start_matches(super::layout::is_blank).len();
         if blank > 0 || self.is_stalled {
-            self.at += blank;
-            return Ok(None);
+            return Ok(blank);
         }
         let (scanned, len) = match rest.as_bytes() {
             [b'"' | b'\'', ..] => (Some(Scanned::String("".into())), 1),
@@ -151,20 +154,19 @@ impl Tokenizer {
         if len >= rest.len() && !rest.starts_with(['{', '}', '[', ']', ',', ':', '"', '\'']) {
             self.is_stalled = len > LONGEST_UNFINISHED;
             if !is_whole || !self.closers.is_empty() {
-                return Ok(None);
+                return Ok(0);
             }
         }
-        let token = self.accept(scanned.ok_or_else(|| self.unexpected())?, &rest[..len])?;
-        self.at += len;
-        Ok(token)
+        self.accept(scanned.ok_or_else(|| self.unexpected())?, &rest[..len])?;
+        Ok(len)
     }
 
     /// Checks that a token may come here, and writes it.
-    fn accept(&mut self, scanned: Scanned<'_>, written: &str) -> Result<Option<Token>, Fault> {
+    fn accept(&mut self, scanned: Scanned<'_>, written: &str) -> Result<(), Fault> {
         use {Expects::*, Scanned::*};
         let closer = self.closers.last().copied();
         let is_key = self.expects == Member && closer == Some('}');
-        Ok(match (scanned, self.expects) {
+        match (scanned, self.expects) {
             (CommentLine(comment) | CommentBlock(comment), _) => {
                 if stands_for_more(comment) {
                     return Err(Fault::Malformed(
@@ -173,16 +175,13 @@ impl Tokenizer {
                     ));
                 }
                 self.slipped(RepairKind::Comment);
-                None
             }
             (Comma, Separator) => {
                 (self.expects, self.has_comma) = (Member, true);
-                None
             }
             (Scanned::Colon, Expects::Colon) => {
                 self.json.push(':');
                 (self.expects, self.is_structured) = (Value, true);
-                None
             }
             (_, Member | Separator) if closer.is_some_and(|closer| written.starts_with(closer)) => {
                 if std::mem::take(&mut self.has_comma) {
@@ -196,11 +195,9 @@ impl Tokenizer {
                     self.slipped(RepairKind::SingleQuotes);
                 }
                 self.is_structured |= closer.is_some();
-                let begin = self.write(TokenKind::Begin, "\"", self.expects);
-                let kind = if is_key { TokenKind::Key } else { TokenKind::Begin };
-                let json = self.json.len() - 1..self.json.len();
-                self.string = Some((written.as_bytes()[0], Token { kind, json, source: self.at }));
-                begin.filter(|_| !is_key)
+                self.quote = Some(written.as_bytes()[0]);
+                self.key = is_key.then_some(self.json.len() + usize::from(self.has_comma));
+                self.write(TokenKind::Begin, "\"", self.expects)
             }
             (Word(_) | Number(_) | Boolean(_) | Null, _) if is_key => {
                 self.slipped(RepairKind::UnquotedKey);
@@ -228,19 +225,23 @@ impl Tokenizer {
                 self.write(TokenKind::Scalar, written, Separator)
             }
             _ => return Err(self.unexpected()),
-        })
+        }
+        Ok(())
     }
 
-    fn in_string(&mut self, rest: &str, quote: u8) -> Result<Option<Token>, Fault> {
+    fn in_string(&mut self, rest: &str, quote: u8) -> Result<usize, Fault> {
         let (len, json): (_, Cow<'_, str>) = match rest.as_bytes() {
-            [b'\\'] => return Ok(None),
-            [byte, ..] if *byte == quote => return Ok(self.end_string()),
+            [b'\\'] => return Ok(0),
+            [byte, ..] if *byte == quote => {
+                self.end_string();
+                return Ok(1);
+            }
             [b'"', ..] => (1, "\\\"".into()),
             [b'\\', b'\'', ..] if quote == b'\'' => (2, "'".into()),
             [b'\\', ..] => match escape(rest) {
                 (len, Some(_)) => (len, rest[..len].into()),
                 (len, None) if rest.len() < len && !rest.contains(quote as char) => {
-                    return Ok(None);
+                    return Ok(0);
                 }
                 _ => {
                     return Err(Fault::Malformed(
@@ -265,30 +266,39 @@ impl Tokenizer {
                 (len, rest[..len].into())
             }
         };
-        let text = self.write(TokenKind::Text, &json, self.expects);
-        self.at += len;
-        Ok(text.filter(|_| matches!(self.string, Some((_, Token { kind: TokenKind::Begin, .. })))))
+        self.write(TokenKind::Text, &json, self.expects);
+        Ok(len)
     }
 
-    fn end_string(&mut self) -> Option<Token> {
-        let (_, first) = self.string.take()?;
-        let end = self.write(TokenKind::End, "\"", Expects::Separator);
-        self.at += 1;
-        if first.kind != TokenKind::Key {
-            return end;
+    fn end_string(&mut self) {
+        self.quote = None;
+        self.write(TokenKind::End, "\"", Expects::Separator);
+        if let Some(start) = self.key.take() {
+            self.expects = Expects::Colon;
+            self.keep(TokenKind::Key, start);
         }
-        self.expects = Expects::Colon;
-        Some(Token { json: first.json.start..self.json.len(), ..first })
     }
 
-    fn write(&mut self, kind: TokenKind, json: &str, next: Expects) -> Option<Token> {
+    #[inline]
+    fn write(&mut self, kind: TokenKind, json: &str, next: Expects) {
         if std::mem::take(&mut self.has_comma) {
             self.json.push(',');
         }
-        let start = self.json.len();
         self.json.push_str(json);
         self.expects = next;
-        Some(Token { kind, json: start..self.json.len(), source: self.at })
+        self.keep(kind, self.json.len() - json.len());
+    }
+
+    fn keep(&mut self, kind: TokenKind, start: usize) {
+        if self.keeps_tokens && self.key.is_none() {
+            self.tokens.push(Token { kind, json: start..self.json.len(), source: self.at });
+        }
+    }
+
+    /// The strict JSON of these tokens.
+    #[inline]
+    pub fn text(&self, tokens: Range<usize>) -> &str {
+        &self.json[self.tokens[tokens.start].json.start..self.tokens[tokens.end - 1].json.end]
     }
 
     fn slipped(&mut self, slip: RepairKind) {

@@ -1,21 +1,17 @@
-mod constructors;
+//! An output as a value: its schema, its checks and the name that a model sees.
 
-use std::cell::Cell;
-use std::collections::HashMap;
+mod constructors;
+mod reading;
+
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
+pub use reading::{Reading, Spelling};
 use schemars::Schema;
 
-use crate::answer::{Answer, Expected};
 use crate::dialect::{Allowance, Dialect, Lowered, Placement};
-use crate::read::read_reply;
-use crate::shape::{Kinds, Shape, ToolName, WRAPPER};
-use crate::{
-    AsyncCheck, AsyncRefine, Captured, Issues, Kind, Limits, Output, Path, Plain, Reader, Repair,
-    Segment, Verdict,
-};
+use crate::shape::{Kinds, Shape, ToolName};
+use crate::{AsyncCheck, AsyncRefine, Captured, Issues, Kind, Limits, Plain, Reader, Verdict};
 
 /// The name of a format whose type has none.
 const DEFAULT_NAME: &str = "answer";
@@ -48,13 +44,6 @@ struct Outline {
     is_range: bool,
     /// A mistake in a builder call that returns no `Result`.
     defect: Option<FormatError>,
-}
-
-impl Outline {
-    fn expected(&self) -> Expected {
-        let kinds = if self.wrapped { self.kinds | Kinds::OBJECT } else { self.kinds };
-        Expected::new(kinds, &|| self.schema.as_value().clone())
-    }
 }
 
 /// Why a [`Format`] can't be made or used.
@@ -210,57 +199,6 @@ impl<T, K: Kind> Format<T, K> {
         format
     }
 
-    /// Reads a reply and runs every check but async refines.
-    ///
-    /// # Errors
-    /// Every issue in the reply, each with its path.
-    pub fn parse(&self, reply: &str) -> Result<T, Issues> {
-        self.read(reply, &|_| Issues::new()).value
-    }
-
-    /// Like [`parse`](Self::parse), with one more refine, and with the repairs that were made.
-    #[doc(hidden)]
-    pub fn read(&self, reply: &str, refine: &dyn Fn(&T) -> Issues) -> Reading<T> {
-        let Outline { shape, kinds, limits, wrapped, .. } = self.outline;
-        let came_wrapped = Cell::new(false);
-        let read = |reader: &mut Reader<'_>| {
-            reader.asked_for_pairs = self.outline.has_pairs;
-            came_wrapped.set(wrapped && reader.is_at_wrapper(kinds));
-            if came_wrapped.get() {
-                reader.wrapped(kinds, &*self.read)
-            } else {
-                (self.read)(reader)
-            }
-        };
-        let mut repairs = Vec::new();
-        let value =
-            read_reply(reply, limits, &|| self.outline.expected(), &read, Some(&mut repairs));
-        let spelling = Spelling { shape, wrapped: came_wrapped.get() };
-        let value = value.and_then(|value| {
-            let issues = self.refines.iter().flat_map(|own| own(&value)).chain(refine(&value));
-            spelling.of(issues.collect()).into_result().map(|()| value)
-        });
-        Reading { value, repairs, spelling }
-    }
-
-    /// The bytes of each value in a reply, by the path that the model wrote, as an issue has it.
-    ///
-    /// The values need not pass their checks. A reply with no well-formed answer has none.
-    #[doc(hidden)]
-    pub fn spans(&self, reply: &str) -> HashMap<Path, Range<usize>> {
-        let answer = Answer::find(reply, &self.outline.expected(), self.outline.limits.nesting);
-        answer.map(|answer| answer.spans(reply)).unwrap_or_default()
-    }
-
-    /// Follows a reply in this format while it is being written.
-    #[doc(hidden)]
-    pub fn tracker(&self) -> crate::Tracker<T>
-    where
-        T: Output,
-    {
-        crate::Tracker::with(self.outline.shape, self.outline.wrapped, self.outline.limits)
-    }
-
     /// This format, whose result is the value itself.
     #[doc(hidden)]
     pub fn without_capture(&self) -> Format<T>
@@ -287,38 +225,6 @@ impl<T, K: Kind> Format<T, K> {
             async_refines: self.async_refines,
             capture: Arc::new(capture),
         }
-    }
-}
-
-/// The outcome of [`Format::read`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Reading<T> {
-    /// The value that passed every check, or every issue.
-    pub value: Result<T, Issues>,
-    /// What the reader put right on the way.
-    pub repairs: Vec<Repair>,
-    /// For the issues that are found later.
-    pub spelling: Spelling,
-}
-
-/// Turns a refine's paths into those that the model wrote.
-#[derive(Clone, Copy, Debug)]
-pub struct Spelling {
-    shape: &'static Shape,
-    wrapped: bool,
-}
-
-impl Spelling {
-    /// The issues, respelled.
-    pub fn of(self, mut issues: Issues) -> Issues {
-        for issue in &mut issues.list {
-            issue.path.respell(self.shape);
-            if self.wrapped {
-                issue.path.prepend(&[Segment::Key(WRAPPER.into())]);
-            }
-        }
-        issues
     }
 }
 

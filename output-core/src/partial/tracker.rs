@@ -58,11 +58,15 @@ impl<T: Output> Tracker<T> {
     pub fn advance(&mut self) -> Option<Change> {
         loop {
             let sink = &mut |step: &mut Step<'_>| step.feed::<T, T::Growth>(&mut self.partial);
-            if self.walk.catch_up(self.finder.json(), sink) {
-                return self.walk.resume(self.finder.json());
+            if self.walk.catch_up(self.finder.value(), sink) {
+                match self.walk.resume(self.finder.value()) {
+                    // Another value may yet be the answer.
+                    Some(Change::Doomed { .. }) if !self.finder.is_certain() => {}
+                    change => return change,
+                }
             }
             match self.finder.next(&self.text) {
-                Some(Event::Token(token)) => self.walk.push(token, self.finder.is_certain()),
+                Some(Event::Tokens) => {}
                 Some(Event::Restart) => {
                     self.walk = self.walk.restarted();
                     if self.partial.take().is_some() {

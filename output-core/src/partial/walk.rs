@@ -5,7 +5,7 @@ use std::mem;
 use super::Change;
 use super::position::{Frame, Members, Pause, Place, Purpose, State, Trimmer};
 use super::step::{Action, Step};
-use crate::answer::{Token, TokenKind};
+use crate::answer::{TokenKind, Tokenizer};
 use crate::issue::excerpt;
 use crate::read::string::escape;
 use crate::read::{decoded, read_json};
@@ -19,15 +19,11 @@ pub(super) struct Walk {
     root: Place,
     wrapped: bool,
     limits: Limits,
-    /// All are kept, since an object whose tag comes late is walked again.
-    tokens: Vec<Token>,
-    /// The index of the next token.
+    /// The index of the next token. It goes back when an object's tag comes late.
     at: usize,
     state: State,
     frames: Vec<Frame>,
     route: Vec<usize>,
-    /// No other value can be the reply's answer, so an issue in this one dooms it.
-    is_certain: bool,
     grew: bool,
     pause: Option<Pause>,
 }
@@ -35,24 +31,18 @@ pub(super) struct Walk {
 impl Walk {
     pub fn new(shape: &'static Shape, wrapped: bool, limits: Limits) -> Self {
         let (root, state) = (Place::of(shape, &Rules::NONE), State::Start);
-        let (tokens, at, frames, route, is_certain, grew, pause) = Default::default();
-        Self { root, wrapped, limits, tokens, at, state, frames, route, is_certain, grew, pause }
+        let (at, frames, route, grew, pause) = Default::default();
+        Self { root, wrapped, limits, at, state, frames, route, grew, pause }
     }
 
     pub fn restarted(&self) -> Self {
         Self::new(self.root.shape, self.wrapped, self.limits)
     }
 
-    #[inline]
-    pub fn push(&mut self, token: Token, is_certain: bool) {
-        self.tokens.extend((!matches!(self.state, State::Over)).then_some(token));
-        self.is_certain = is_certain;
-    }
-
     /// Walks the tokens that are new, and says whether it paused at a change that must be reported.
     #[inline]
-    pub fn catch_up(&mut self, json: &str, sink: Sink<'_>) -> bool {
-        while self.pause.is_none() && self.at < self.tokens.len() && self.proceed(json, sink) {}
+    pub fn catch_up(&mut self, value: &Tokenizer, sink: Sink<'_>) -> bool {
+        while self.pause.is_none() && self.at < value.tokens.len() && self.proceed(value, sink) {}
         self.pause.is_some()
     }
 
@@ -62,12 +52,12 @@ impl Walk {
     }
 
     /// The change that the walk paused at. Growth that came before a doom is reported first.
-    pub fn resume(&mut self, json: &str) -> Option<Change> {
+    pub fn resume(&mut self, value: &Tokenizer) -> Option<Change> {
         let growth = self.take_growth();
         match self.pause.take_if(|pause| growth.is_none() || matches!(pause, Pause::Item)) {
-            Some(Pause::Item) => Some(Change::Item(self.path(self.frames.len(), json))),
+            Some(Pause::Item) => Some(Change::Item(self.path(self.frames.len(), value))),
             Some(Pause::Doomed(mut issues, frames)) => {
-                let path = self.path(frames, json);
+                let path = self.path(frames, value);
                 issues.list.iter_mut().for_each(|issue| issue.path.prepend(path.segments()));
                 let much_remains = self.frames.iter().map(Frame::remaining).sum::<usize>() >= 2;
                 Some(Change::Doomed { issues, much_remains })
@@ -77,15 +67,15 @@ impl Walk {
     }
 
     /// Does one thing, or says that the walk is over.
-    fn proceed(&mut self, json: &str, sink: Sink<'_>) -> bool {
-        let token = &self.tokens[self.at];
-        let (kind, text) = (token.kind, json.get(token.json.clone()).unwrap_or_default());
+    fn proceed(&mut self, value: &Tokenizer, sink: Sink<'_>) -> bool {
+        let token = &value.tokens[self.at];
+        let (kind, text) = (token.kind, &value.json[token.json.clone()]);
         match &mut self.state {
             State::Start if self.wrapped && text == "{" => {
                 self.open(Members::Only(WRAPPER, self.root))
             }
             State::Start => self.state = State::Value(self.root),
-            State::Between if kind == TokenKind::End => self.close(json, sink),
+            State::Between if kind == TokenKind::End => self.close(value, sink),
             State::Between => self.member(text, sink),
             &mut State::Value(place) => self.begin(place, text.as_bytes()[0], sink),
             State::Waiting { start, depth, purpose } => {
@@ -93,7 +83,7 @@ impl Walk {
                 *depth += usize::from(kind == TokenKind::Begin);
                 *depth -= usize::from(kind == TokenKind::End);
                 if let (start, 0, purpose) = (*start, *depth, *purpose) {
-                    self.whole(json, start, purpose, sink);
+                    self.whole(value, start, purpose, sink);
                 }
             }
             State::Text { rules, trimmer, .. } if kind == TokenKind::Text => {
@@ -107,24 +97,19 @@ impl Walk {
             }
             &mut State::Text { start, rules, .. } => {
                 self.at += 1;
-                let string = self.since(start, json);
+                let string = value.text(start..self.at);
                 let can_fail =
                     rules.len != Len::ANY || rules.pattern.is_some() || string.contains('\\');
                 let check =
                     || read_json(string, self.limits, &|reader| reader.string(&rules).map(drop));
                 match can_fail.then(check) {
                     Some(Err(issues)) => self.doom(issues, self.frames.len()),
-                    _ => self.ended(json, sink),
+                    _ => self.ended(value, sink),
                 }
             }
             State::Over => return false,
         }
         true
-    }
-
-    /// The JSON from the token at `start` to the last one that was walked.
-    fn since<'j>(&self, start: usize, json: &'j str) -> &'j str {
-        &json[self.tokens[start].json.start..self.tokens[self.at - 1].json.end]
     }
 
     /// Says whether the value grows.
@@ -147,16 +132,16 @@ impl Walk {
     }
 
     fn doom(&mut self, issues: Issues, frames: usize) {
-        self.pause = self.is_certain.then_some(Pause::Doomed(issues, frames));
+        self.pause = Some(Pause::Doomed(issues, frames));
         self.state = State::Over;
     }
 
     /// The path through the latest member of each of the first `frames` frames.
-    fn path(&self, frames: usize, json: &str) -> Path {
-        let segment = |frame: &Frame| match &self.tokens[frame.member_start] {
-            key if key.kind == TokenKind::Key => {
-                Segment::Key(excerpt(&decoded(&json[key.json.clone()]).unwrap_or_default()).into())
-            }
+    fn path(&self, frames: usize, value: &Tokenizer) -> Path {
+        let segment = |frame: &Frame| match &value.tokens[frame.member_start] {
+            key if key.kind == TokenKind::Key => Segment::Key(
+                excerpt(&decoded(&value.json[key.json.clone()]).unwrap_or_default()).into(),
+            ),
             _ => Segment::Index(frame.count.saturating_sub(1)),
         };
         Path(self.frames.iter().take(frames).map(segment).collect())
@@ -278,8 +263,8 @@ impl Walk {
         self.state = State::Value(place);
     }
 
-    fn whole(&mut self, text: &str, start: usize, purpose: Purpose, sink: Sink<'_>) {
-        let json = self.since(start, text);
+    fn whole(&mut self, value: &Tokenizer, start: usize, purpose: Purpose, sink: Sink<'_>) {
+        let json = value.text(start..self.at);
         match purpose {
             Purpose::Tag(choice) => {
                 if let Some(content) =
@@ -302,7 +287,7 @@ impl Walk {
             Purpose::Pass => {}
         }
         if !matches!(self.state, State::Over) {
-            self.ended(text, sink);
+            self.ended(value, sink);
         }
     }
 
@@ -323,7 +308,7 @@ impl Walk {
         }
     }
 
-    fn close(&mut self, text: &str, sink: Sink<'_>) {
+    fn close(&mut self, value: &Tokenizer, sink: Sink<'_>) {
         self.at += 1;
         let Some(frame) = self.frames.pop() else { return self.state = State::Over };
         match frame.kind {
@@ -334,7 +319,7 @@ impl Walk {
             Members::Struct(object, fields) => {
                 // What a flattened map takes depends on its siblings and tags, which only the reader knows.
                 let is_shown = |field: &Field| field.flatten && !(field.shape)().is_open();
-                let json = self.since(frame.start, text);
+                let json = value.text(frame.start..self.at);
                 for index in (0..fields.len()).filter(|&index| is_shown(&fields[index])) {
                     self.route.push(index);
                     self.send(Action::Flattened { json, object, index }, sink);
@@ -343,18 +328,18 @@ impl Walk {
             }
             _ => {}
         }
-        self.ended(text, sink);
+        self.ended(value, sink);
     }
 
     /// The current member of the innermost frame is complete.
-    fn ended(&mut self, text: &str, sink: Sink<'_>) {
+    fn ended(&mut self, value: &Tokenizer, sink: Sink<'_>) {
         let Some(&Frame { kind, depth, member_start, .. }) = self.frames.last() else {
             return self.state = State::Over;
         };
         self.route.truncate(depth);
         self.state = State::Between;
         if let Members::List(Place { rules, .. }, _) = kind {
-            self.send(Action::Item { json: self.since(member_start, text), rules }, sink);
+            self.send(Action::Item { json: value.text(member_start..self.at), rules }, sink);
             if !matches!(self.state, State::Over) {
                 self.pause = Some(Pause::Item);
             }

@@ -51,7 +51,9 @@ impl Marker {
         let both = |pair: &'static Markers| {
             [(pair.open, Self::Open(pair)), (pair.close, Self::Close(pair))]
         };
-        KNOWN.iter().flat_map(both).find_map(|(name, marker)| {
+        // A pair's two markers start with the same character.
+        let alike = KNOWN.iter().filter(|pair| pair.open.bytes().next() == text.bytes().next());
+        alike.flat_map(both).find_map(|(name, marker)| {
             let len = name.len().min(text.len());
             let (written, wanted) = (&text.as_bytes()[..len], &name.as_bytes()[..len]);
             let agrees = written.eq_ignore_ascii_case(wanted);

@@ -1,0 +1,103 @@
+//! Reading a reply in a format.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::{Format, Outline};
+use crate::answer::{Answer, Expected};
+use crate::read::read_reply;
+use crate::shape::{Kinds, Shape, WRAPPER};
+use crate::{Issues, Kind, Output, Path, Reader, Repair, Segment, Tracker};
+
+impl<T, K: Kind> Format<T, K> {
+    /// Reads a reply and runs every check but async refines.
+    ///
+    /// # Errors
+    /// Every issue in the reply, each with its path.
+    pub fn parse(&self, reply: &str) -> Result<T, Issues> {
+        self.read(reply, &|_| Issues::new()).value
+    }
+
+    /// Like [`parse`](Self::parse), with one more refine, and with the repairs that were made.
+    #[doc(hidden)]
+    pub fn read(&self, reply: &str, refine: &dyn Fn(&T) -> Issues) -> Reading<T> {
+        let Outline { shape, kinds, limits, wrapped, .. } = self.outline;
+        let came_wrapped = Cell::new(false);
+        let read = |reader: &mut Reader<'_>| {
+            reader.asked_for_pairs = self.outline.has_pairs;
+            came_wrapped.set(wrapped && reader.is_at_wrapper(kinds));
+            if came_wrapped.get() {
+                reader.wrapped(kinds, &*self.read)
+            } else {
+                (self.read)(reader)
+            }
+        };
+        let mut repairs = Vec::new();
+        let value =
+            read_reply(reply, limits, &|| self.outline.expected(), &read, Some(&mut repairs));
+        let spelling = Spelling { shape, wrapped: came_wrapped.get() };
+        let value = value.and_then(|value| {
+            let issues = self.refines.iter().flat_map(|own| own(&value)).chain(refine(&value));
+            spelling.of(issues.collect()).into_result().map(|()| value)
+        });
+        Reading { value, repairs, spelling }
+    }
+
+    /// The bytes of each value in a reply, by the path that the model wrote, as an issue has it.
+    ///
+    /// The values need not pass their checks. A reply with no well-formed answer has none.
+    #[doc(hidden)]
+    pub fn spans(&self, reply: &str) -> HashMap<Path, Range<usize>> {
+        let answer = Answer::find(reply, &self.outline.expected(), self.outline.limits.nesting);
+        answer.map(|answer| answer.spans(reply)).unwrap_or_default()
+    }
+
+    /// Follows a reply in this format while it is being written.
+    #[doc(hidden)]
+    pub fn tracker(&self) -> Tracker<T>
+    where
+        T: Output,
+    {
+        Tracker::with(self.outline.shape, self.outline.wrapped, self.outline.limits)
+    }
+}
+
+impl Outline {
+    fn expected(&self) -> Expected {
+        let kinds = if self.wrapped { self.kinds | Kinds::OBJECT } else { self.kinds };
+        Expected::new(kinds, &|| self.schema.as_value().clone())
+    }
+}
+
+/// The outcome of [`Format::read`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reading<T> {
+    /// The value that passed every check, or every issue.
+    pub value: Result<T, Issues>,
+    /// What the reader put right on the way.
+    pub repairs: Vec<Repair>,
+    /// For the issues that are found later.
+    pub spelling: Spelling,
+}
+
+/// Turns a refine's paths into those that the model wrote.
+#[derive(Clone, Copy, Debug)]
+pub struct Spelling {
+    shape: &'static Shape,
+    wrapped: bool,
+}
+
+impl Spelling {
+    /// The issues, respelled.
+    pub fn of(self, mut issues: Issues) -> Issues {
+        for issue in &mut issues.list {
+            issue.path.respell(self.shape);
+            if self.wrapped {
+                issue.path.prepend(&[Segment::Key(WRAPPER.into())]);
+            }
+        }
+        issues
+    }
+}
