@@ -202,6 +202,7 @@ fn an_issue_has_its_path_however_the_schema_refers_to_its_parts() {
         ("#part", "part", part("$anchor", "part")),
         ("urn:part", "part", part("$id", "urn:part")),
         ("#/$defs/a%20b", "a b", part("title", "Part")),
+        ("parts/one", "part", part("$id", "parts/one")),
     ] {
         let schema =
             json!({ "properties": { "in": { "$ref": reference } }, "$defs": { name: part } });
@@ -210,9 +211,58 @@ fn an_issue_has_its_path_however_the_schema_refers_to_its_parts() {
     }
 }
 
+#[test]
+fn a_reference_to_a_meta_schema_is_explained() {
+    for draft in
+        ["http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema"]
+    {
+        let holder = format(json!({ "properties": { "schema": { "$ref": draft } } }));
+        assert!(holder.parse(r#"{"schema":{"title":"A"}}"#).is_ok());
+        assert_eq!(
+            listed(holder.parse(r#"{"schema":{"title":7}}"#)),
+            [r#"schema.title: 7 is not of type "string""#]
+        );
+    }
+}
+
+#[test]
+fn an_old_drafts_definitions_are_followed_beside_its_reference() {
+    for draft in ["04", "06", "07"] {
+        let old = format(json!({
+            "$schema": format!("http://json-schema.org/draft-{draft}/schema#"),
+            "$ref": "#/definitions/list",
+            "definitions": { "list": { "items": { "$ref": "#/$defs/item", "maximum": 0 } } },
+            "$defs": { "item": { "type": "integer" } },
+        }));
+        assert_eq!(listed(old.parse("[1, true]")), [r#"[1]: true is not of type "integer""#]);
+    }
+}
+
+#[test]
+fn a_dynamic_reference_is_explained_by_the_schema_that_extends_it() {
+    let tree = json!({ "$id": "urn:tree", "$dynamicAnchor": "node", "properties": { "next": { "$dynamicRef": "#node" } } });
+    let strict = format(json!({
+        "$id": "urn:strict", "$dynamicAnchor": "node", "$ref": "urn:tree", "$defs": { "tree": tree },
+        "properties": { "size": { "type": "integer" } },
+    }));
+    let issues = strict.parse(r#"{"next":{"size":true}}"#).unwrap_err();
+    assert_eq!(issues.to_string(), r#"- next.size: true is not of type "integer""#);
+}
+
+#[test]
+fn a_date_in_another_form_is_told_the_right_one() {
+    for (schema, issue) in [
+        (json!({ "format": "date" }), r#""4 May" is not a "date" written as YYYY-MM-DD"#),
+        (chrono::NaiveTime::schema().to_value(), r#""4 May" is not written as HH:MM:SS"#),
+        (json!({ "format": "email" }), r#""4 May" is not a "email""#),
+    ] {
+        assert_eq!(listed(format(schema).parse(r#""4 May""#)), [issue]);
+    }
+}
+
 /// In each, the ways to reach a value double or treble with each level.
-fn recursive_schemas() -> Vec<Value> {
-    let (whole, again) = (json!({ "type": "integer" }), json!({ "$ref": "#" }));
+fn recursive_schemas(again: &Value) -> Vec<Value> {
+    let whole = json!({ "type": "integer" });
     let form = |op: Value| json!({ "type": "object", "properties": { "op": op, "arg": again }, "required": ["op", "arg"] });
     let [neg, abs, sqrt] = ["neg", "abs", "sqrt"].map(|op| form(json!({ "const": op })));
     let untagged = |least: u8| form(json!({ "minLength": least }));
@@ -228,7 +278,34 @@ fn recursive_schemas() -> Vec<Value> {
 
 #[test]
 fn a_wrong_leaf_under_a_recursive_schema_is_one_issue() {
-    for schema in recursive_schemas() {
+    explains_a_wrong_leaf(json!({ "$ref": "#" }), json!({}));
+}
+
+#[test]
+fn a_wrong_leaf_is_one_issue_however_the_schema_refers_to_itself() {
+    let (draft_7, draft_2019) =
+        ("http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2019-09/schema");
+    for (again, root) in [
+        (json!({ "$ref": "#node" }), json!({ "$anchor": "node" })),
+        (json!({ "$ref": "urn:node" }), json!({ "$id": "urn:node" })),
+        (json!({ "$ref": "#node" }), json!({ "$schema": draft_7, "$id": "#node" })),
+        (json!({ "$ref": "#", "type": "null" }), json!({ "$schema": draft_7 })),
+        (json!({ "$ref": "#" }), json!({ "$defs": { "other": { "$id": "urn:other" } } })),
+        (json!({ "$ref": "#" }), json!({ "$defs": { "other": { "$ref": draft_7 } } })),
+        (json!({ "$dynamicRef": "#node" }), json!({ "$dynamicAnchor": "node" })),
+        (
+            json!({ "$recursiveRef": "#" }),
+            json!({ "$schema": draft_2019, "$recursiveAnchor": true }),
+        ),
+    ] {
+        explains_a_wrong_leaf(again, root);
+    }
+}
+
+/// `again` refers to the whole schema, which also has the keywords of `root`.
+fn explains_a_wrong_leaf(again: Value, root: Value) {
+    for mut schema in recursive_schemas(&again) {
+        schema.as_object_mut().unwrap().extend(root.as_object().unwrap().clone());
         let format = format(schema.clone());
         for depth in [12, 120] {
             let reply = |leaf| r#"{"op":"neg","arg":"#.repeat(depth) + leaf + &"}".repeat(depth);
@@ -272,4 +349,69 @@ fn a_chain_of_references_is_followed_up_to_the_limit() {
     for len in [128, 10_000] {
         assert!(chain(len).unwrap_err().to_string().contains("more than 127 references"));
     }
+}
+
+/// A list of such lists, or an integer. Each item is reached through `len` of what `link` makes.
+fn chained_lists(len: usize, link: fn(usize) -> Value) -> Value {
+    let last = json!({ "type": ["array", "integer"], "items": { "$ref": "#/$defs/0" } });
+    let links = (0..len).map(|at| link(at + 1)).chain([last]).enumerate();
+    let named = links.map(|(at, mut link)| {
+        link["$anchor"] = format!("link{at}").into();
+        (at.to_string(), link)
+    });
+    json!({ "$ref": "#/$defs/0", "$defs": named.collect::<Value>() })
+}
+
+const LINKS: [fn(usize) -> Value; 7] = [
+    |to| json!({ "$ref": format!("#/$defs/{to}") }),
+    |to| json!({ "$ref": format!("#/%24defs/{to}") }),
+    |to| json!({ "$dynamicRef": format!("#link{to}") }),
+    |to| json!({ "anyOf": [{ "type": "null" }, { "$ref": format!("#link{to}") }] }),
+    |to| json!({ "oneOf": [{ "type": "null" }, { "$ref": format!("#/$defs/{to}") }] }),
+    |to| json!({ "allOf": [{ "$ref": format!("#/$defs/{to}") }], "unevaluatedItems": true }),
+    |to| json!({ "if": true, "then": { "$ref": format!("#/$defs/{to}") } }),
+];
+
+#[test]
+fn a_long_chain_at_every_level_lowers_the_limit_on_a_replys_nesting() {
+    let reply = |depth, leaf| "[".repeat(depth) + leaf + &"]".repeat(depth);
+    for link in LINKS {
+        for len in [60, 20] {
+            let lists = format(chained_lists(len, link));
+            let refusal = lists.parse(&reply(127, "1")).unwrap_err().to_string();
+            let limit = refusal.strip_prefix("- the JSON is nested more than ").expect(&refusal);
+            let limit: usize = limit.split(' ').next().unwrap().parse().unwrap();
+            assert!(limit >= 8 && lists.parse(&reply(limit, "1")).is_ok());
+            let issues = lists.parse(&reply(limit, "true")).unwrap_err();
+            assert_eq!(issues.iter().next().unwrap().path().segments().len(), limit, "{issues}");
+            assert!(lists.parse(&json!(reply(127, "1")).to_string()).is_err());
+        }
+        assert!(format(chained_lists(3, link)).parse(&reply(127, "1")).is_ok());
+    }
+}
+
+#[test]
+fn a_chain_past_the_limit_is_refused_however_it_is_written() {
+    let dependent = |to| json!({ "dependentSchemas": { "a": { "$ref": format!("#link{to}") } } });
+    for link in LINKS.into_iter().chain([dependent as _]) {
+        let error = Format::from_schema(chained_lists(1_000, link)).unwrap_err();
+        assert!(error.to_string().contains("more than 127 references"), "{error}");
+    }
+}
+
+#[test]
+fn circles_of_references_are_refused_only_when_many_cross() {
+    let to = |at: usize| json!({ "$ref": format!("#/$defs/{at}") });
+    let schema = |part: &dyn Fn(usize) -> Value| {
+        let parts: Value = (0..100).map(|at| (at.to_string(), part(at))).collect();
+        Format::from_schema(json!({ "$ref": "#/$defs/0", "$defs": parts }))
+    };
+    let crossing = schema(&|_| json!({ "allOf": (0..40).map(to).collect::<Value>() }));
+    assert!(crossing.unwrap_err().to_string().contains("more than 127 references"));
+    // As in OpenAPI, a base lists its subtypes and each of them includes the base.
+    let subtypes = schema(&|at| match at {
+        0 => json!({ "anyOf": (1..100).map(to).collect::<Value>() }),
+        _ => json!({ "const": at, "allOf": [to(0)] }),
+    });
+    assert_eq!(subtypes.unwrap().parse("7"), Ok(json!(7)));
 }

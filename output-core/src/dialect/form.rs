@@ -48,7 +48,7 @@ impl Encoder<'_> {
         }
         let encoded = match &mut node.of {
             Type::Any if closed => return Err("can be any JSON, which the provider can't express"),
-            // Its choices are written as they are, so its form must stay.
+            // An `enum` of lists or objects is sent as it is, so its type must go on matching it.
             _ if node.choices.is_some() && !closed => return Ok(()),
             Type::Object(object) => self.object(take(&mut **object), take(&mut node.rules))?,
             Type::List(list) => self.list(take(&mut **list), take(&mut node.rules))?,
@@ -99,13 +99,13 @@ impl Encoder<'_> {
     fn require_optionals(&self, object: &mut Object, rules: &[Rule]) {
         let required = take(&mut object.required);
         for (key, node) in &mut object.properties {
-            let is_counted = || rules.iter().any(|rule| rule.counts(key));
+            let absence_matters = || rules.iter().any(|rule| rule.tells_null_from_absent(key));
             let is_nullable = || self.tree.kinds(node).meets(Kinds::NULL);
             let is_forced = !required.contains(key)
                 && match self.profile.optional {
                     Optional::Kept => false,
-                    Optional::KeptUnlessNullable => is_nullable() && !is_counted(),
-                    Optional::Nullable => !is_counted(),
+                    Optional::KeptUnlessNullable => is_nullable() && !absence_matters(),
+                    Optional::Nullable => !absence_matters(),
                     Optional::AlwaysNullable => true,
                 };
             if is_forced && !is_nullable() {

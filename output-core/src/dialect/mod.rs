@@ -86,7 +86,7 @@ fn fit(
     let mut wire = form::encode(&tree, profile, Copies::of(schema.as_value()))?;
     let has_object_root = matches!(wire.root.of, Type::Object(_));
     let is_as_written = wire == tree && has_object_root == is_object(schema);
-    let wrapped = (profile.object_root || placement == Placement::Tool) && !has_object_root;
+    let wrapped = (profile.closed || placement == Placement::Tool) && !has_object_root;
     if wrapped {
         wire.root = Node::record([(WRAPPER, wire.root)]);
     }

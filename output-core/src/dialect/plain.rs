@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::words;
 use crate::schema::{Node, Rule, Type};
-use crate::shape::WRAPPER;
+use crate::shape::{WRAPPER, written};
 
 fn each_node(mut schema: Schema, change: impl FnMut(&mut Schema) + Clone) -> Schema {
     RecursiveTransform(change).transform(&mut schema);
@@ -20,16 +20,12 @@ fn add_line(node: &mut Schema, line: &str) {
     }
 }
 
-fn rules(node: &Schema) -> Vec<(String, Rule)> {
-    let keywords = node.as_object().into_iter().flat_map(|keywords| keywords.keys());
-    keywords.filter_map(|key| Some((key.clone(), Rule::parse(node.as_value(), key)?))).collect()
-}
-
-/// Says how each date and time is written, beside the keyword that a model may not know.
+/// Says how each date and time is written. Left to guess, a model copies the form of its input.
 pub(super) fn for_prompt(mut schema: Schema) -> Schema {
     schema.ensure_object().shift_remove("$schema");
     each_node(schema, |node| {
-        if let Some(form) = rules(node).iter().find_map(|(_, rule)| words::form(rule)) {
+        let form = |keyword: &str| written::form(node.get(keyword)?.as_str()?);
+        if let Some(form) = form("format").or_else(|| form("pattern")) {
             add_line(node, &words::sentences(&[form.into()]));
         }
     })
@@ -38,9 +34,12 @@ pub(super) fn for_prompt(mut schema: Schema) -> Schema {
 /// Moves every rule into its node's description.
 pub(super) fn rules_in_words(schema: Schema) -> Schema {
     each_node(schema, |node| {
-        // Without these, an object could be left with no key that it takes.
-        let movable = rules(node).into_iter().filter(|(keyword, _)| keyword != "patternProperties");
-        let (keywords, rules): (Vec<_>, Vec<_>) = movable.unzip();
+        let keywords = node.as_object().into_iter().flat_map(|keywords| keywords.keys());
+        // Without `patternProperties`, an object could be left with no key that it takes.
+        let (keywords, rules): (Vec<_>, Vec<_>) = (keywords
+            .filter(|key| *key != "patternProperties"))
+        .filter_map(|key| Some((key.clone(), Rule::parse(node.as_value(), key)?)))
+        .unzip();
         keywords.iter().for_each(|keyword| _ = node.ensure_object().shift_remove(keyword));
         let mut phrases = words::rules(&rules);
         let types = match node.get_mut("type") {

@@ -39,9 +39,8 @@ pub enum Placement {
 
 #[derive(Clone, Copy)]
 pub(super) struct Profile {
-    /// Any other value is put under the one key of an object.
-    pub object_root: bool,
-    /// Objects list all their keys, so a map goes as pairs. Tuples go as numbered keys.
+    /// Objects list all their keys, so a map goes as pairs. A tuple goes as numbered keys, and a root
+    /// that is no object goes under the one key of an object.
     pub closed: bool,
     pub optional: Optional,
     /// It has no `$ref`, so each definition is written where it is used.
@@ -60,7 +59,8 @@ pub(super) struct Profile {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Optional {
     Kept,
-    /// Required if it can be null, which keeps its place in the order and counts against one limit.
+    /// Required if it can be null. It then keeps its place in the order of keys, and counts only
+    /// against the limit on unions, not that on optional properties too.
     KeptUnlessNullable,
     /// Required, with null for its absence, unless a rule can tell the two apart.
     Nullable,
@@ -75,7 +75,8 @@ pub(super) enum Recursion {
     None,
 }
 
-#[derive(Clone, Copy)]
+/// A provider's limits, or how much of them is used.
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Size {
     pub levels: usize,
     pub properties: usize,
@@ -102,7 +103,6 @@ const UNLIMITED: Size = Size {
 };
 
 const LLGUIDANCE: Profile = Profile {
-    object_root: false,
     closed: false,
     // Where a key may be left out, a model leaves it out unread, and llama.cpp moves it to the end.
     optional: Optional::Nullable,
@@ -125,7 +125,6 @@ const GEMINI: Profile = Profile {
 };
 
 const OPENAI: Profile = Profile {
-    object_root: true,
     closed: true,
     optional: Optional::AlwaysNullable,
     bare_references: true,

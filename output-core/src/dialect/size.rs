@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::profile::{Placement, Profile, Recursion};
+use super::profile::{Placement, Profile, Recursion, Size};
 use crate::schema::{DEEPEST, Node, TOO_DEEP, Tree, Type};
 
 /// An enum with more values than this has a limit on its characters.
@@ -12,20 +12,7 @@ const LARGE_ENUM: usize = 250;
 
 /// What one request's schemas have used of the limits that a provider sums over them.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Allowance {
-    tools: usize,
-    optionals: usize,
-    unions: usize,
-}
-
-#[derive(Default)]
-struct Tally {
-    request: Allowance,
-    properties: usize,
-    enum_values: usize,
-    characters: usize,
-    enum_characters: usize,
-}
+pub struct Allowance(Size);
 
 /// Takes a schema's share of the allowance. One that doesn't fit takes nothing.
 pub(super) fn admit(
@@ -35,45 +22,45 @@ pub(super) fn admit(
     allowance: &mut Allowance,
 ) -> Result<(), String> {
     let size = profile.size;
-    let mut tally = Tally { request: *allowance, ..Tally::default() };
-    tally.request.tools += usize::from(placement == Placement::Tool);
+    let Size { tools, optionals, unions, .. } = allowance.0;
+    let mut tally = Size { tools, optionals, unions, ..Size::default() };
+    tally.tools += usize::from(placement == Placement::Tool);
     tally.add(&tree.root);
     for (name, definition) in &tree.definitions {
         tally.characters += name.chars().count();
         tally.add(definition);
     }
-    let levels = match size.levels {
-        usize::MAX => 0,
-        _ => Descent::new(tree, Recursion::Any).levels(&tree.root, 0)?.0,
-    };
+    if size.levels < usize::MAX {
+        tally.levels = Descent::new(tree, Recursion::Any).levels(&tree.root, 0)?.0;
+    }
     for (count, limit, what) in [
-        (levels, size.levels, "levels of nesting"),
+        (tally.levels, size.levels, "levels of nesting"),
         (tally.properties, size.properties, "properties"),
         (tally.enum_values, size.enum_values, "enum values"),
         (tally.characters, size.characters, "characters in names and enum values"),
         (tally.enum_characters, size.enum_characters, "characters in one large enum"),
-        (tally.request.tools, size.tools, "strict tools"),
-        (tally.request.optionals, size.optionals, "optional properties"),
-        (tally.request.unions, size.unions, "unions and nullable values"),
+        (tally.tools, size.tools, "strict tools"),
+        (tally.optionals, size.optionals, "optional properties"),
+        (tally.unions, size.unions, "unions and nullable values"),
     ] {
         if count > limit {
             return Err(format!("there would be {count} {what}, and the provider takes {limit}"));
         }
     }
-    *allowance = tally.request;
+    allowance.0 = tally;
     Ok(())
 }
 
-impl Tally {
+impl Size {
     fn add(&mut self, node: &Node) {
         if let Type::Object(object) = &node.of {
             for key in object.properties.keys() {
                 self.properties += 1;
                 self.characters += key.chars().count();
-                self.request.optionals += usize::from(!object.required.contains(key));
+                self.optionals += usize::from(!object.required.contains(key));
             }
         }
-        self.request.unions += usize::from(node.nullable || matches!(node.of, Type::AnyOf(_)));
+        self.unions += usize::from(node.nullable || matches!(node.of, Type::AnyOf(_)));
         let values = node.choices.as_deref().unwrap_or_default();
         let length = |value: &Value| {
             value.as_str().map_or_else(|| value.to_string().len(), |text| text.chars().count())
@@ -97,7 +84,8 @@ pub(super) fn check_recursion(tree: &Tree, profile: &Profile) -> Result<(), Stri
     tree.definitions.keys().try_for_each(|name| descent.definition(name, 0).map(drop))
 }
 
-/// The levels of objects and lists from a node down, and the schemas on its longest way down.
+/// How deep a node goes: counting only lists and objects, as providers do, and counting every node,
+/// which is the stack that it takes to write the node out in place.
 type Levels = (usize, usize);
 
 /// Follows references, going into each definition once.

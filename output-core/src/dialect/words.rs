@@ -11,21 +11,6 @@ pub(super) const WHOLE: &str = "a whole number";
 const NATURAL_BOUNDS: [i128; 6] =
     [i32::MIN as _, i32::MAX as _, u32::MAX as _, i64::MIN as _, i64::MAX as _, u64::MAX as _];
 
-/// How a date or a time is written, given its `format` or `pattern`. Left to guess, a model copies
-/// the form of its input.
-pub(super) fn form(rule: &Rule) -> Option<&'static str> {
-    let (Rule::Format(text) | Rule::Pattern(text)) = rule else { return None };
-    Some(match text.as_str() {
-        "date" => written::DATE,
-        "time" => written::TIME_WITH_OFFSET,
-        "date-time" => written::INSTANT,
-        "duration" => written::DURATION,
-        written::TIME_PATTERN => written::TIME,
-        written::DATE_TIME_PATTERN => written::DATE_TIME,
-        _ => return None,
-    })
-}
-
 /// A node's choices and rules.
 pub(super) fn node(node: &Node) -> Vec<String> {
     let choices = node.choices.iter().map(|choices| {
@@ -47,7 +32,9 @@ pub(super) fn rules(rules: &[Rule]) -> Vec<String> {
     let mut others = Node::default();
     for rule in rules {
         phrases.push(match rule {
-            _ if let Some(form) = form(rule) => form.into(),
+            Rule::Format(text) | Rule::Pattern(text) if let Some(form) = written::form(text) => {
+                form.into()
+            }
             Rule::Above(bound) => format!("more than {bound}"),
             Rule::Below(bound) => format!("less than {bound}"),
             Rule::MultipleOf(step) => format!("a multiple of {step}"),

@@ -10,20 +10,29 @@ use std::ptr::from_ref;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use jsonschema::{Keyword, ValidationError, ValidatorMap};
-use serde_json::Value;
+use jsonschema::{Draft, Keyword, ValidationError, ValidationOptions, Validator};
+use serde_json::{Value, json};
 
 use super::depth::values;
 use super::finding::{Cause, Finding};
+use super::references::{KEYWORDS, References};
 use super::validator::options;
 use crate::{Issue, Path};
 
-/// Each subschema by its pointer, with a [`Stop`] for each union and reference in it.
-pub(super) struct Explainer(ValidatorMap);
+pub(super) const UNEXPLAINED: &str = "does not fit the schema";
+const SEVERAL: &str = "fits several forms; write exactly one, as the schema has it";
 
-/// Passes what its keyword would. Its error is only a pointer to go on from.
+/// Each subschema by its pointer, and each meta-schema that is referred to by its URI.
+type Subschemas = HashMap<String, Validator>;
+
+/// The subschemas, with a [`Stop`] in place of each union and reference.
+pub(super) struct Explainer(Subschemas);
+
+/// Passes the values that the keyword it replaces would. Its error only holds `pointer`.
 struct Stop {
-    whole: Arc<ValidatorMap>,
+    /// The subschemas with no stops in them.
+    whole: Arc<Subschemas>,
+    /// Of the union itself, or of the reference's target.
     pointer: String,
     /// The subschemas that it applies, and whether only one of them may fit.
     targets: Vec<String>,
@@ -32,31 +41,43 @@ struct Stop {
 
 impl Explainer {
     pub fn new(schema: &Value) -> Option<Self> {
-        let whole = Arc::new(options().build_map(schema).ok()?);
-        // With an anchor or an inner `$id`, a reference's text is not its target's pointer.
-        let has_plain_references = values(schema).all(|(node, depth)| {
-            node["$ref"].as_str().is_none_or(|pointer| whole.contains_key(pointer))
-                && (depth == 1 || !node["$id"].is_string())
-        });
-        // jsonschema's location of a keyword starts again at each `$id`, so its address finds it.
-        let address = |pointer: &str| Some(from_ref(schema.pointer(&pointer[1..])?.as_object()?));
-        let pointers = whole.keys().filter_map(|key| Some((address(key)?.addr(), key.to_owned())));
-        let pointers = Arc::new(pointers.collect::<HashMap<_, _>>());
-        let keywords = ["anyOf", "oneOf"].into_iter().chain(has_plain_references.then_some("$ref"));
-        let stopping = keywords.fold(options(), |options, keyword| {
+        let mut whole = compile(schema, &options())?;
+        let schema = &with_stoppable_references(schema, Draft::default());
+        let references = References::of(schema).ok()?;
+        // jsonschema's pointers start again at each `$id`, so ours are looked up by address: a
+        // subschema's gives its own pointer, and that of a reference's text gives its target's.
+        let located =
+            whole.keys().filter_map(|key| Some((schema.pointer(&key[1..])?, key.clone())));
+        let mut pointers: HashMap<_, _> = located.map(|(node, key)| (address(node), key)).collect();
+        let mut outside = Subschemas::new();
+        for text in values(schema).flat_map(|(node, _)| KEYWORDS.map(|keyword| &node[keyword])) {
+            let Some(uri) = text.as_str() else { continue };
+            let target = references.target(text).and_then(|target| pointers.get(&address(target)));
+            if target.is_none() && !outside.contains_key(uri) {
+                let meta_schema = options().build(&json!({ "$ref": uri })).ok();
+                outside.extend(meta_schema.map(|meta_schema| (uri.into(), meta_schema)));
+            }
+            pointers.insert(address(text), target.map_or(uri, String::as_str).into());
+        }
+        whole.extend(outside.clone());
+        let (whole, pointers) = (Arc::new(whole), Arc::new(pointers));
+        let mut stopping = options();
+        for keyword in ["anyOf", "oneOf"].into_iter().chain(KEYWORDS) {
             let (whole, pointers) = (whole.clone(), pointers.clone());
-            options.with_keyword(keyword, move |parent, value, _| {
-                let parent = pointers.get(&from_ref(parent).addr()).map_or("", String::as_str);
-                let union = format!("{parent}/{keyword}");
-                let (targets, pointer) = match value.as_str() {
-                    Some(target) => (vec![target.into()], target.into()),
-                    None => (options_of(&whole, &union), union),
+            stopping = stopping.with_keyword(keyword, move |parent, value, _| {
+                let at = |address| pointers.get(&address).cloned().unwrap_or_default();
+                let (targets, pointer) = if value.is_array() {
+                    let union = format!("{}/{keyword}", at(from_ref(parent).addr()));
+                    (options_of(&whole, &union), union)
+                } else {
+                    (vec![at(address(value))], at(address(value)))
                 };
                 let (whole, is_exclusive) = (whole.clone(), keyword == "oneOf");
                 Ok(Box::new(Stop { whole, pointer, targets, is_exclusive }))
-            })
-        });
-        stopping.build_map(schema).ok().map(Self)
+            });
+        }
+        outside.extend(compile(schema, &stopping)?);
+        Some(Self(outside))
     }
 
     /// Gives `report` one issue at a time, since a reply can have millions.
@@ -69,11 +90,14 @@ impl Explainer {
                 continue;
             };
             path.prepend(outer.segments());
-            match cause {
-                _ if !cause.leads_on() => report(Issue::new(text).at(path)),
-                _ if !followed.insert((from_ref(value), text.clone())) => {}
-                Cause::Union => levels.push((path, self.closest(&text, value).into_iter())),
-                _ => levels.push((path, self.findings(&text, value).into_iter())),
+            if !cause.leads_on() {
+                report(Issue::new(text).at(path));
+            } else if followed.insert((from_ref(value), text.clone())) {
+                let follow = if cause == Cause::Union { Self::closest } else { Self::findings };
+                match follow(self, &text, value) {
+                    inner if inner.is_empty() => report(Issue::new(UNEXPLAINED).at(path)),
+                    inner => levels.push((path, inner.into_iter())),
+                }
             }
         }
     }
@@ -117,7 +141,34 @@ impl Explainer {
     }
 }
 
-const SEVERAL: &str = "fits several forms; write exactly one, as the schema has it";
+/// Up to draft 7, `$ref` hides the keywords beside it, and jsonschema lets nothing take its place.
+/// There it becomes a `$dynamicRef`, and the hidden keywords go.
+fn with_stoppable_references(value: &Value, outer: Draft) -> Value {
+    let draft = outer.detect(value);
+    let inner = |value| with_stoppable_references(value, draft);
+    let hides =
+        matches!(draft, Draft::Draft4 | Draft::Draft6 | Draft::Draft7) && value["$ref"].is_string();
+    let entry = |(key, value): (&String, _)| match key.as_str() {
+        "$ref" if hides => Some(("$dynamicRef".to_owned(), inner(value))),
+        "$schema" | "definitions" => Some((key.clone(), inner(value))),
+        _ => (!hides || !draft.is_known_keyword(key)).then(|| (key.clone(), inner(value))),
+    };
+    match value {
+        Value::Object(entries) => entries.iter().filter_map(entry).collect(),
+        Value::Array(items) => items.iter().map(inner).collect(),
+        scalar => scalar.clone(),
+    }
+}
+
+/// An object is known by its map, which is all that a keyword is shown of its parent.
+fn address(value: &Value) -> usize {
+    value.as_object().map_or(from_ref(value).addr(), |map| from_ref(map).addr())
+}
+
+fn compile(schema: &Value, options: &ValidationOptions<'_>) -> Option<Subschemas> {
+    let map = options.build_map(schema).ok()?;
+    map.keys().map(|pointer| Some((pointer.into(), map.get(pointer)?.clone()))).collect()
+}
 
 /// How far a value is from an option: of another type, with other tags, or just with mistakes.
 fn distance(findings: &[Finding<'_>]) -> [usize; 3] {
@@ -125,7 +176,8 @@ fn distance(findings: &[Finding<'_>]) -> [usize; 3] {
     [count(Cause::Type, 0), count(Cause::Constant, 1), findings.len()]
 }
 
-/// Says where options that are equally close part ways. To report one would dictate the choice.
+/// Of options that are equally close, reports the first finding that differs, in each one's version.
+/// To report just one option would tell the model which to choose.
 fn break_tie<'v>(mut options: Vec<Vec<Finding<'v>>>, value: &'v Value) -> Vec<Finding<'v>> {
     let column = |at| Vec::from_iter(options.iter().map(|found: &Vec<_>| &found[at]));
     let mut columns = (0..options.first().map_or(0, Vec::len)).map(column);
@@ -144,7 +196,7 @@ fn break_tie<'v>(mut options: Vec<Vec<Finding<'v>>>, value: &'v Value) -> Vec<Fi
     vec![Finding::new(path, value, &format!("fits none of its forms: {texts}"))]
 }
 
-fn options_of(subschemas: &ValidatorMap, union: &str) -> Vec<String> {
+fn options_of(subschemas: &Subschemas, union: &str) -> Vec<String> {
     let pointers = (0..).map(|index| format!("{union}/{index}"));
     pointers.take_while(|pointer| subschemas.contains_key(pointer)).collect()
 }

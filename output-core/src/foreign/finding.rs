@@ -6,7 +6,7 @@ use jsonschema::paths::LocationSegment;
 use serde_json::Value;
 
 use crate::issue::excerpt;
-use crate::shape::Len;
+use crate::shape::{Len, written};
 use crate::{Issue, Path, Segment};
 
 /// jsonschema's messages can quote any amount of the schema.
@@ -22,11 +22,14 @@ pub(super) struct Finding<'v> {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Cause {
+    /// It is of the wrong type.
     Type,
     /// It is not the one value that is allowed.
     Constant,
     Other,
+    /// It fails a reference's target, which has yet to be asked why.
     Reference,
+    /// It fails a union, whose options have yet to be compared.
     Union,
 }
 
@@ -47,7 +50,7 @@ impl<'v> Finding<'v> {
         }
     }
 
-    /// What an error of `root` comes to.
+    /// The findings in one error that came of validating `root`.
     pub fn all(error: &ValidationError<'_>, root: &'v Value) -> Vec<Self> {
         let (mut path, mut value) = (Path::default(), root);
         // A pointer alone can't tell the key "0" from an index.
@@ -64,7 +67,7 @@ impl<'v> Finding<'v> {
         };
         let cause = match (error.kind(), value) {
             (Kind::Custom { keyword, message }, _) => {
-                let cause = if keyword == "$ref" { Cause::Reference } else { Cause::Union };
+                let cause = if keyword.starts_with('$') { Cause::Reference } else { Cause::Union };
                 return vec![Self { path, value, cause, text: message.clone() }];
             }
             (Kind::Required { property: Value::String(key) }, _) => {
@@ -96,7 +99,21 @@ impl<'v> Finding<'v> {
             Value::Array(_) => "the list".into(),
             scalar => excerpt(&scalar.to_string()),
         };
-        vec![Self { cause, ..Self::new(path, value, &error.masked_with(got).to_string()) }]
+        let own = error.masked_with(&got).to_string();
+        let message = match error.kind() {
+            // A text with no digit is not a date in the wrong form, so the form would not mend it.
+            Kind::Format { format }
+                if let Some(form) = written::form(format)
+                    && got.contains(|c: char| c.is_ascii_digit()) =>
+            {
+                format!("{own} {form}")
+            }
+            Kind::Pattern { pattern } if let Some(form) = written::form(pattern) => {
+                format!("{got} is not {form}")
+            }
+            _ => own,
+        };
+        vec![Self { cause, ..Self::new(path, value, &message) }]
     }
 
     /// Whether it has this cause, this many steps inside the value that was checked.
@@ -104,7 +121,7 @@ impl<'v> Finding<'v> {
         self.cause == cause && self.path.segments().len() == depth
     }
 
-    /// Whether the two say the same, as far as they go.
+    /// Whether the two say the same of one place, or both leave that place to a subschema.
     pub fn agrees(&self, other: &Self) -> bool {
         self.path == other.path
             && (self.text == other.text || self.cause.leads_on() && other.cause.leads_on())

@@ -4,6 +4,7 @@ mod checker;
 mod depth;
 mod explain;
 mod finding;
+mod references;
 mod validator;
 
 use std::any::TypeId;
@@ -12,6 +13,7 @@ use std::fmt::Display;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use checker::Checker;
+use depth::DEEPEST;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -32,7 +34,10 @@ impl Format<()> {
             Value::String(text) => serde_json::from_str(&text).map_err(|error| bad(&error))?,
             schema => schema,
         };
-        let schema = depth::checked(schema).map_err(|why| bad(&why))?;
+        if depth::exceeds(&schema, DEEPEST) {
+            depth::drop_flat(schema);
+            return Err(bad(&format!("it is nested more than {DEEPEST} levels deep")));
+        }
         let checker = Checker::new(schema.clone()).map_err(|issue| bad(&issue))?;
         let mut schema = Schema::try_from(schema).map_err(|error| bad(&error))?;
         schema.ensure_object();

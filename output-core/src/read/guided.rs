@@ -27,8 +27,8 @@ pub(crate) enum Leniency {
     Absence,
     /// It repairs letter case, and JSON inside a string.
     Slips,
-    /// It also takes null for absence wherever a rule can tell the two apart.
-    CountedAbsence,
+    /// It takes null for absence even where a key can be null, if a rule tells the two apart.
+    NullableAbsence,
 }
 
 /// How a value fits a node, best first. It ranks a union's options.
@@ -49,16 +49,19 @@ struct Guide<'t> {
     leniency: Leniency,
     /// Whether an empty list is a map with no pairs.
     asked_for_pairs: bool,
-    /// Of the value being read, so far.
+    /// How well the value that is being read has fitted so far.
     fit: Fit,
-    /// While an option is only being tried: the repairs in the unions that the trial has passed over.
+    /// Set while a union's option is only being tried. A trial skips inner unions that are already
+    /// chosen, and adds up their repairs here.
     trial: Option<usize>,
-    /// By offset and union. Without it, each level of a recursive union would multiply the work.
+    /// The option for each offset and union. Without it,
+    /// each level of a recursive union would multiply the work.
     chosen: HashMap<(usize, *const Node), Choice<'t>>,
 }
 
 #[derive(Clone, Copy)]
 struct Choice<'t> {
+    /// `None` if equally good options would give different values.
     option: Option<&'t Node>,
     /// How it fits, and with how many repairs.
     cost: (Fit, usize),
@@ -123,10 +126,11 @@ impl<'t> Guide<'t> {
             {
                 (self.fit, *repairs) = (self.fit.max(cost.0), *repairs + cost.1);
                 reader.cursor.seek(end);
+                // A trial's value is thrown away, so any will do.
                 Some(Map::new().into())
             }
             (Some(Choice { option: Some(option), .. }), _) => self.option(reader, option),
-            _ => self.left(reader, Fit::WrongKind),
+            _ => self.unfit(reader, Fit::WrongKind),
         }
     }
 
@@ -181,7 +185,7 @@ impl<'t> Guide<'t> {
             (Type::List(_) | Type::Object(_), Kinds::STRING)
                 if self.leniency >= Leniency::Slips && !node.implied =>
             {
-                self.unquoted(reader, node).or_else(|| self.left(reader, Fit::WrongKind))
+                self.unquoted(reader, node).or_else(|| self.unfit(reader, Fit::WrongKind))
             }
             // A validator would take it for the integer, so the issue is noted here.
             (Type::Integer, Kinds::NUMBER) if reader.is_at_thousands() => {
@@ -192,7 +196,7 @@ impl<'t> Guide<'t> {
                 let whole = reader.attempt(|reader| reader.integer(&STORABLE, &Rules::NONE));
                 match whole.and_then(Number::from_i128) {
                     Some(whole) => Some(self.among_choices(whole.into(), node)),
-                    None => self.left(reader, Fit::WrongInside),
+                    None => self.unfit(reader, Fit::WrongInside),
                 }
             }
             (Type::String, Kinds::STRING) if let Some(choices) = &node.choices => {
@@ -209,12 +213,12 @@ impl<'t> Guide<'t> {
             (of, _) if of.kinds().meets(kind) => {
                 Some(self.among_choices(as_written(reader)?, node))
             }
-            _ => self.left(reader, Fit::WrongKind),
+            _ => self.unfit(reader, Fit::WrongKind),
         }
     }
 
     /// Reads a value that does not fit, for the validator to report.
-    fn left(&mut self, reader: &mut Reader<'_>, fit: Fit) -> Option<Value> {
+    fn unfit(&mut self, reader: &mut Reader<'_>, fit: Fit) -> Option<Value> {
         self.fit = self.fit.max(fit);
         as_written(reader)
     }
@@ -227,7 +231,8 @@ impl<'t> Guide<'t> {
         value
     }
 
-    /// Reads an item, a key or a key's value.
+    /// Reads an item, a key or a key's value. Only a wrong tag makes the outer value's fit worse
+    /// than `WrongInside`.
     fn inside(&mut self, reader: &mut Reader<'_>, node: &'t Node) -> Option<Value> {
         let outer = std::mem::take(&mut self.fit);
         let value = self.value(reader, node);
@@ -269,8 +274,8 @@ impl<'t> Guide<'t> {
         let is_absent = |key: &str| {
             object.properties.get(key).is_some_and(|property| {
                 (leniency >= Leniency::Absence && !tree.kinds(property).meets(Kinds::NULL))
-                    || (leniency == Leniency::CountedAbsence
-                        && node.rules.iter().any(|rule| rule.counts(key)))
+                    || (leniency == Leniency::NullableAbsence
+                        && node.rules.iter().any(|rule| rule.tells_null_from_absent(key)))
             })
         };
         let keys = object.keys.as_ref().filter(|_| object.is_map);

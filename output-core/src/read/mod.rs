@@ -63,6 +63,9 @@ pub struct Reader<'a> {
     /// The model was asked to write maps as lists of pairs.
     #[cfg_attr(not(feature = "jsonschema"), allow(dead_code))]
     pub(crate) asked_for_pairs: bool,
+    /// A `Value` got a number such as `3.0`, which may stand for an integer.
+    #[cfg_attr(not(feature = "jsonschema"), allow(dead_code))]
+    pub(crate) saw_whole_float: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -92,6 +95,7 @@ impl<'a> Reader<'a> {
             quoted: 0,
             stack: Stack::here(room),
             asked_for_pairs: false,
+            saw_whole_float: false,
         }
     }
 

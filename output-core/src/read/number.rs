@@ -81,10 +81,13 @@ impl<'a> Reader<'a> {
         let start = self.cursor.start();
         let text = self.number_text(false)?;
         let integer = |digits: &str| digits.parse().ok().and_then(Number::from_i128);
-        let number = match text.parse::<f64>().ok()? {
-            _ if !text.contains(['.', 'e', 'E']) => integer(&text),
-            float if float.fract() != 0.0 => Number::from_f64(float),
-            float => match whole_digits(&text).as_deref().and_then(integer) {
+        let is_float = text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
+        let float = if is_float { Some(text.parse::<f64>().ok()?) } else { None };
+        self.saw_whole_float |= float.is_some_and(|float| float.fract() == 0.0);
+        let number = match float {
+            None => integer(&text),
+            Some(float) if float.fract() != 0.0 => Number::from_f64(float),
+            Some(float) => match whole_digits(&text).as_deref().and_then(integer) {
                 Some(exact) if exact.as_i128() != Some(float as i128) => {
                     self.repaired(start.offset, RepairKind::WholeNumber);
                     Some(exact)

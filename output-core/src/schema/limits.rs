@@ -16,7 +16,7 @@ impl Copies {
         Self(100_000 + 16 * weight(schema))
     }
 
-    /// Pays for one copy. Once nothing is left, it refuses without looking.
+    /// Pays for one copy. Once nothing is left it refuses at once, and does not call `on`.
     pub fn spend<V: Borrow<Value>>(&mut self, on: impl FnOnce() -> V) -> Result<(), &'static str> {
         if self.0 > 0 {
             self.0 = self.0.saturating_sub(weight(on().borrow()));

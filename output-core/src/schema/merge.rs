@@ -15,6 +15,7 @@ pub(super) trait Merge {
     /// A copy of `node`, unless too much has been copied.
     fn copy(&mut self, node: &Node) -> Option<Node>;
 
+    /// Takes any value if the result would need too many copies. The methods below then give `None`.
     fn merge(&mut self, first: Node, second: Node, depth: usize) -> Node {
         let takes_all = |node: &Node| node.of == Type::Any && node.rules.is_empty();
         if takes_all(&first) {
@@ -28,27 +29,24 @@ pub(super) trait Merge {
         let merged = if is_union(&first) || is_union(&second) {
             let (ours, theirs) = (alternatives(first), alternatives(second));
             let pairs = ours.iter().flat_map(|one| theirs.iter().map(move |other| (one, other)));
-            let merged = pairs.map(|(one, other)| {
-                let (one, other) = (self.copy(one)?, self.copy(other)?);
-                Some(self.merge(one, other, depth + 1))
-            });
-            merged.collect::<Option<_>>().map(union).unwrap_or_default()
+            let merged = pairs.map(|(one, other)| self.merge_copies(one, other, depth + 1));
+            merged.collect::<Option<_>>().map(union)
         } else {
             self.merge_plain(first, second, depth + 1)
         };
-        merged.described(&inner.unwrap_or_default()).described(&outer)
+        merged.unwrap_or_default().described(&inner.unwrap_or_default()).described(&outer)
     }
 
-    fn merge_plain(&mut self, first: Node, second: Node, depth: usize) -> Node {
+    fn merge_plain(&mut self, first: Node, second: Node, depth: usize) -> Option<Node> {
         let of = match (first.of, second.of) {
             (Type::Any, of) | (of, Type::Any) => of,
             (Type::Integer, Type::Number) | (Type::Number, Type::Integer) => Type::Integer,
-            (Type::List(one), Type::List(other)) => self.merge_lists(&one, &other, depth).of,
-            (Type::Object(one), Type::Object(other)) => self.merge_objects(&one, &other, depth).of,
+            (Type::List(one), Type::List(other)) => self.merge_lists(&one, &other, depth)?.of,
+            (Type::Object(one), Type::Object(other)) => self.merge_objects(&one, &other, depth)?.of,
             // Keywords with no `type` beside them say nothing of a value of another type.
             (one, other) if one == other || second.implied => one,
             (_, other) if first.implied => other,
-            _ => return Node::never(),
+            _ => return Some(Node::never()),
         };
         let choices = match (first.choices, second.choices) {
             (Some(ours), Some(theirs)) => {
@@ -60,41 +58,43 @@ pub(super) trait Merge {
         let added =
             Vec::from_iter(second.rules.into_iter().filter(|rule| !first.rules.contains(rule)));
         let (implied, rules) = (first.implied && second.implied, first.rules);
-        settled(Node { implied, choices, rules, ..Node::of(of) }.with(added))
+        Some(settled(Node { implied, choices, rules, ..Node::of(of) }.with(added)))
     }
 
-    fn merge_copies(&mut self, one: &Node, other: &Node, depth: usize) -> Node {
-        let copies = self.copy(one).zip(self.copy(other));
-        copies.map(|(one, other)| self.merge(one, other, depth)).unwrap_or_default()
+    fn merge_copies(&mut self, one: &Node, other: &Node, depth: usize) -> Option<Node> {
+        let (one, other) = (self.copy(one)?, self.copy(other)?);
+        Some(self.merge(one, other, depth))
     }
 
-    fn merge_lists(&mut self, one: &List, other: &List, depth: usize) -> Node {
+    fn merge_lists(&mut self, one: &List, other: &List, depth: usize) -> Option<Node> {
         let len = one.prefix.len().max(other.prefix.len());
         let mut item = |at| self.merge_copies(one.at(at), other.at(at), depth);
-        let prefix = (0..len).map(&mut item).collect();
-        Node::list(prefix, (one.rest.is_some() || other.rest.is_some()).then(|| item(len)))
+        let prefix = (0..len).map(&mut item).collect::<Option<_>>()?;
+        let rest = if one.rest.is_some() || other.rest.is_some() { Some(item(len)?) } else { None };
+        Some(Node::list(prefix, rest))
     }
 
-    fn merge_objects(&mut self, one: &Object, other: &Object, depth: usize) -> Node {
+    fn merge_objects(&mut self, one: &Object, other: &Object, depth: usize) -> Option<Node> {
         let mut merged = Object {
             is_map: one.is_map && other.is_map,
             required: &one.required | &other.required,
             keys: match (&one.keys, &other.keys) {
-                (Some(ours), Some(theirs)) => Some(self.merge_copies(ours, theirs, depth)),
-                (ours, theirs) => {
-                    ours.as_ref().or(theirs.as_ref()).and_then(|keys| self.copy(keys))
-                }
+                (Some(ours), Some(theirs)) => Some(self.merge_copies(ours, theirs, depth)?),
+                (Some(keys), None) | (None, Some(keys)) => Some(self.copy(keys)?),
+                (None, None) => None,
             },
             ..Object::default()
         };
-        for key in one.properties.keys().chain(other.properties.keys()) {
-            let property = merged.properties.entry(key.clone());
-            property.or_insert_with(|| self.merge_copies(one.at(key), other.at(key), depth));
+        let added = other.properties.keys().filter(|key| !one.properties.contains_key(*key));
+        for key in one.properties.keys().chain(added) {
+            let property = self.merge_copies(one.at(key), other.at(key), depth)?;
+            merged.properties.insert(key.clone(), property);
         }
         if (&one.others, &other.others) != (&Others::Unstated, &Others::Unstated) {
-            merged.others = self.merge_copies(one.others.node(), other.others.node(), depth).into();
+            merged.others =
+                self.merge_copies(one.others.node(), other.others.node(), depth)?.into();
         }
-        merged.into()
+        Some(merged.into())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads any JSON Schema into a tree, which has one spelling of each thing.
 //!
-//! A reference or a union in the result has a description at most. A keyword that is not named here
+//! In the result, a reference or a union has no rules of its own. A keyword that is not named here
 //! or by a [`Rule`] has no effect.
 
 use std::collections::HashMap;
@@ -143,14 +143,15 @@ impl<'s> Parser<'s> {
             let names = self.node(names, depth);
             object.keys = Some(self.merge(Node::of(Type::String), names, depth));
         }
-        // These say all that an undeclared key can hold, so no dialect closes an object that needs one.
+        // A key that matches a pattern is undeclared too, so a dialect must not close the object to it.
         let others = entries(&source["patternProperties"]).map(|(_, schema)| schema);
         let others = self.nodes(others.chain(source.get("additionalProperties")), depth);
         object.others = if others.is_empty() { Others::Unstated } else { union(others).into() };
         object.into()
     }
 
-    /// No provider has `oneOf`, so the options are a union that notes the keys which tell them apart.
+    /// No provider has `oneOf`, so it becomes a union. Each option notes the keys that any of them
+    /// requires, since a dialect that forced those keys would make several options fit.
     fn one_of(&mut self, sources: &'s [Value], depth: usize) -> Node {
         let deciding = Rule::Deciding(Arc::new(sources.iter().flat_map(required).collect()));
         let mut options = self.nodes(sources, depth);
@@ -221,7 +222,7 @@ fn choice(values: &[Value]) -> Node {
     union(options.into_iter().map(settled).collect())
 }
 
-/// All that a schema says which is no rule.
+/// A schema's description or title, then its default and its examples.
 fn description(source: &Value) -> String {
     let own = source["description"].as_str().or(source["title"].as_str()).map(String::from);
     let default = source.get("default").filter(|value| !value.is_null());

@@ -18,12 +18,12 @@ pub(crate) enum Rule {
     Format(String),
     Except(Value),
     UniqueItems,
-    /// No two pairs have the same key. JSON Schema has no keyword for it, so only a model reads ours.
+    /// No two pairs have the same key. It is written as `uniqueKeys`, a made-up keyword for the prompt.
     UniqueKeys,
     /// The keys by which a `oneOf` tells its options apart. It is never written out.
     Deciding(Arc<IndexSet<String>>),
-    /// A keyword that is passed on unread.
-    Other(Keyword, Value),
+    /// A keyword that is passed on unread, with the values that it applies to.
+    Other(&'static str, Kinds, Value),
 }
 
 /// What a bound is on.
@@ -35,46 +35,21 @@ pub(crate) enum Measure {
     Entries,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Keyword {
-    name: &'static str,
-    applies_to: Kinds,
-    keys: Keys,
-}
-
-/// What a keyword can do with an object's keys.
-#[derive(Clone, Copy, PartialEq)]
-enum Keys {
-    Ignores,
-    /// It can depend on whether a key is there.
-    Counts,
-    /// It also lists the keys that each key needs.
-    Lists,
-    /// It can also call for any key.
-    Adds,
-}
-
-const OTHERS: [Keyword; 13] = [
-    Keyword::new("not", Kinds::ANY, Keys::Counts),
-    Keyword::new("if", Kinds::ANY, Keys::Counts),
-    Keyword::new("then", Kinds::ANY, Keys::Adds),
-    Keyword::new("else", Kinds::ANY, Keys::Adds),
-    Keyword::new("contains", Kinds::LIST, Keys::Ignores),
-    Keyword::new("minContains", Kinds::LIST, Keys::Ignores),
-    Keyword::new("maxContains", Kinds::LIST, Keys::Ignores),
-    Keyword::new("unevaluatedItems", Kinds::LIST, Keys::Ignores),
-    Keyword::new("dependencies", Kinds::OBJECT, Keys::Lists),
-    Keyword::new("dependentRequired", Kinds::OBJECT, Keys::Lists),
-    Keyword::new("dependentSchemas", Kinds::OBJECT, Keys::Adds),
-    Keyword::new("unevaluatedProperties", Kinds::OBJECT, Keys::Adds),
-    Keyword::new("patternProperties", Kinds::OBJECT, Keys::Ignores),
+const OTHERS: [(&str, Kinds); 13] = [
+    ("not", Kinds::ANY),
+    ("if", Kinds::ANY),
+    ("then", Kinds::ANY),
+    ("else", Kinds::ANY),
+    ("contains", Kinds::LIST),
+    ("minContains", Kinds::LIST),
+    ("maxContains", Kinds::LIST),
+    ("unevaluatedItems", Kinds::LIST),
+    ("dependencies", Kinds::OBJECT),
+    ("dependentRequired", Kinds::OBJECT),
+    ("dependentSchemas", Kinds::OBJECT),
+    ("unevaluatedProperties", Kinds::OBJECT),
+    ("patternProperties", Kinds::OBJECT),
 ];
-
-impl Keyword {
-    const fn new(name: &'static str, applies_to: Kinds, keys: Keys) -> Self {
-        Self { name, applies_to, keys }
-    }
-}
 
 impl Measure {
     pub const ALL: [Self; 4] = [Self::Value, Self::Characters, Self::Items, Self::Entries];
@@ -127,18 +102,17 @@ impl Rule {
             ("not", Value::Object(not)) if not.keys().eq(["const"]) => {
                 Self::Except(not["const"].clone())
             }
-            (_, value) => match OTHERS.into_iter().find(|other| other.name == keyword) {
-                Some(other) => Self::Other(other, value.clone()),
-                None => Measure::ALL.into_iter().find_map(|measure| match measure.keywords() {
-                    (min, ..) if min == keyword => {
-                        Some(Self::Min(measure, value.as_number()?.clone()))
-                    }
-                    (_, max, _) if max == keyword => {
-                        Some(Self::Max(measure, value.as_number()?.clone()))
-                    }
+            (_, value) if let Some(&(name, kinds)) = OTHERS.iter().find(|it| it.0 == keyword) => {
+                Self::Other(name, kinds, value.clone())
+            }
+            (_, Value::Number(bound)) => {
+                Measure::ALL.into_iter().find_map(|measure| match measure.keywords() {
+                    (min, ..) if min == keyword => Some(Self::Min(measure, bound.clone())),
+                    (_, max, _) if max == keyword => Some(Self::Max(measure, bound.clone())),
                     _ => None,
-                })?,
-            },
+                })?
+            }
+            _ => return None,
         })
     }
 
@@ -156,7 +130,7 @@ impl Rule {
             Self::UniqueItems => ("uniqueItems", true.into()),
             Self::UniqueKeys => ("uniqueKeys", json!(["/key"])),
             Self::Deciding(_) => return None,
-            Self::Other(keyword, value) => (keyword.name, value.clone()),
+            Self::Other(keyword, _, value) => (keyword, value.clone()),
         })
     }
 
@@ -169,16 +143,17 @@ impl Rule {
             Self::UniqueItems | Self::UniqueKeys => Kinds::LIST,
             Self::Deciding(_) => Kinds::OBJECT,
             Self::Except(_) => Kinds::ANY,
-            Self::Other(keyword, _) => keyword.applies_to,
+            Self::Other(_, kinds, _) => *kinds,
         }
     }
 
     /// Whether it can tell an object in which `key` is null from one that leaves it out.
-    pub fn counts(&self, key: &str) -> bool {
+    pub fn tells_null_from_absent(&self, key: &str) -> bool {
         match self {
             Self::Max(Measure::Entries, _) => true,
             Self::Deciding(keys) => keys.contains(key),
-            Self::Other(keyword, value) => keyword.keys != Keys::Ignores && *value != false,
+            Self::Other("patternProperties", ..) => false,
+            Self::Other(_, kinds, value) => kinds.meets(Kinds::OBJECT) && *value != false,
             _ => false,
         }
     }
@@ -187,14 +162,18 @@ impl Rule {
     pub fn adds_keys(&self, declared: &IndexSet<&str>) -> bool {
         match self {
             Self::Min(Measure::Entries, min) => min.as_f64() > Some(declared.len() as f64),
-            Self::Other(Keyword { keys: Keys::Lists, .. }, Value::Object(needs)) => {
+            Self::Other("dependencies" | "dependentRequired", _, Value::Object(needs)) => {
                 let is_declared =
                     |key: &Value| key.as_str().is_some_and(|key| declared.contains(key));
                 !needs
                     .values()
                     .all(|keys| keys.as_array().is_some_and(|keys| keys.iter().all(is_declared)))
             }
-            Self::Other(keyword, value) => keyword.keys == Keys::Adds && *value != false,
+            Self::Other(
+                "then" | "else" | "dependentSchemas" | "unevaluatedProperties",
+                _,
+                value,
+            ) => *value != false,
             _ => false,
         }
     }

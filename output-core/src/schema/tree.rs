@@ -23,7 +23,7 @@ pub(crate) struct Tree {
 pub(crate) struct Node {
     pub description: String,
     pub of: Type,
-    /// Null is allowed too. Only a scalar with no choices says so this way.
+    /// Null is allowed too. This is only for a scalar with no choices: others are a union with null.
     pub nullable: bool,
     /// The schema named no type, and this one follows from its other keywords.
     pub implied: bool,

@@ -11,3 +11,16 @@ pub const DURATION: &str = "written as an ISO 8601 duration, PnDTnHnMnS";
 pub const TIME_PATTERN: &str = r"^[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$";
 pub const DATE_TIME_PATTERN: &str =
     r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$";
+
+/// How a date or a time is written, given a schema's `format` or `pattern` for it.
+pub(crate) fn form(rule: &str) -> Option<&'static str> {
+    Some(match rule {
+        "date" => DATE,
+        "time" => TIME_WITH_OFFSET,
+        "date-time" => INSTANT,
+        "duration" => DURATION,
+        TIME_PATTERN => TIME,
+        DATE_TIME_PATTERN => DATE_TIME,
+        _ => return None,
+    })
+}
