@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use typed_output::Issue;
+
 use crate::browser::Page;
 use crate::story;
 
@@ -80,9 +82,11 @@ fn hostile_text_stays_text() {
     let text = "</script><script>window.ran = 1</script><!--<script><img src=x onerror='ran = 1'>\
                 </pre></style>&amp; \u{2028}\u{2029}\0 {script} ${1} \\u003c \" 🕯";
     let mut page = Page::of(story::saying(text));
-    for place in [".input pre", ".reply pre", ".issues pre", "h2 .agent", "h2 .key", "option + *"] {
+    for place in [".input pre", ".reply pre", "h2 .agent", "h2 .key", "option + *"] {
         assert_eq!(page.texts(place), [text], "{place}");
     }
+    // An issue has its line breaks escaped, so that it can't forge a line of a correction.
+    assert_eq!(page.texts(".issues pre"), [Issue::new(text).message()]);
     for place in [".tool pre", ".result pre", ".correction pre", ".stop pre"] {
         assert!(page.texts(place).iter().any(|shown| shown.contains(text)), "{place}");
     }

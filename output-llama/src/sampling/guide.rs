@@ -141,7 +141,9 @@ impl Guide {
     fn follow_number(&mut self, mut tokens: Vec<TokenId>, next: TokenId, ending: TokenId) -> Step {
         // Letters and digits, and single signs before digits: `k`, `,000`, `/2`.
         const MORE: &str = r#"[\pL\pN]|[^"\]}\n]\pN"#;
-        static ALONE: LazyLock<Regex> = LazyLock::new(|| regex(&format!("^(?:{MORE})*")));
+        // After a whole answer a word is a remark, as in `8 legs`, unless it multiplies the number.
+        const SCALE: &str = r" (?i:dozen|hundred|thousand|lakh|crore|(?:m|b|tr)illi(?:on|ard))";
+        static ALONE: LazyLock<Regex> = LazyLock::new(|| regex(&format!("^(?:{MORE}|{SCALE})*")));
         // Inside brackets a word can only belong to the number, as ` million` does.
         static INSIDE: LazyLock<Regex> = LazyLock::new(|| regex(&format!(r"^(?:{MORE}| \pL)*")));
         static THOUSANDS: LazyLock<Regex> = LazyLock::new(|| regex(r"^,\d{3}\b"));
