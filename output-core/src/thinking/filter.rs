@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 use std::mem;
 
-use super::markers::{Marker, Markers};
+use super::markers::{MARKER_STARTS, Marker, Markers};
 
 /// A prose reply without its thinking.
 #[doc(hidden)]
 pub fn without_thinking(reply: &str) -> Cow<'_, str> {
+    if !MARKER_STARTS.iter().any(|&start| reply.contains(start)) {
+        return reply.into();
+    }
     let mut filter = ThinkingFilter { text: reply.to_owned(), ..ThinkingFilter::default() };
     filter.read(true);
     if filter.prose.len() == reply.len() { reply.into() } else { filter.prose.into() }

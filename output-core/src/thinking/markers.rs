@@ -7,6 +7,9 @@ pub(crate) struct Markers {
     pub close: &'static str,
 }
 
+/// The characters that a marker can start with.
+pub(crate) const MARKER_STARTS: [char; 3] = ['<', '[', '◁'];
+
 const KNOWN: &[Markers] = &[
     Markers { open: "<think>", close: "</think>" },
     Markers { open: "<thinking>", close: "</thinking>" },
@@ -45,7 +48,7 @@ pub(crate) enum Marker {
 impl Marker {
     /// The marker that `text` begins with, in any letter case. `is_whole` says that no more text will come.
     pub fn starting(text: &str, is_whole: bool) -> Option<Self> {
-        if !text.starts_with(['<', '[', '◁']) {
+        if !text.starts_with(MARKER_STARTS) {
             return None;
         }
         let both = |pair: &'static Markers| {

@@ -1,6 +1,6 @@
 use std::fmt;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -125,10 +125,10 @@ impl<'r, T: Send + 'r, R: 'r> Future for Call<'r, T, R> {
             Some(running) => running,
             None => {
                 let starting = call.start();
-                with_tokio(async { starting.await?.finish().await }).boxed()
+                async { starting.await?.finish().await }.boxed()
             }
         };
-        let outcome = std::task::ready!(call.running.insert(running).poll_unpin(context));
+        let outcome = ready!(with_tokio(call.running.insert(running)).poll_unpin(context));
         keep(call.keeps.then_some(&mut call.agent), &outcome);
         Poll::Ready(outcome)
     }

@@ -68,7 +68,7 @@ pub(super) struct Unstarted {
 /// A call in progress.
 pub(crate) struct Run<'r, T, R> {
     agent: Agent<T, R>,
-    pub driver: Driver<'r, Accepted<T>>,
+    pub driver: Box<Driver<'r, Accepted<T>>>,
     basis: Basis,
     span: Span,
     is_nested: bool,
@@ -171,7 +171,7 @@ impl<'r, T: Send + 'r, R> Run<'r, T, R> {
         let copies_mistakes = agent.config.model.provider.capabilities().copies_mistakes;
         let conversation = Conversation::new(prompt, record, options, copies_mistakes);
         let judge = judge(&agent, question.checks, question.name);
-        let driver = Driver::new(conversation, backend, judge, options, started);
+        let driver = Box::new(Driver::new(conversation, backend, judge, options, started));
         let basis = Basis {
             version: past.version,
             compacted: compacted.map(|shorter| (past.messages, shorter)),

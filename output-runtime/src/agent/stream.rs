@@ -1,6 +1,7 @@
 //! A call, seen while it happens.
 
 use std::collections::VecDeque;
+use std::pin::pin;
 use std::{fmt, mem};
 
 use futures_util::FutureExt;
@@ -61,7 +62,7 @@ pub struct CallStream<'r, T: Output, R = T> {
 
 enum Stage<'r, T, R> {
     Starting(BoxFuture<'r, Result<Run<'r, T, R>, Error>>),
-    Running(Box<Run<'r, T, R>>),
+    Running(Run<'r, T, R>),
     Ended,
 }
 
@@ -128,16 +129,18 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
                 (Some(Change::Restarted), _) => self.due.push_back(Due::Restarted),
                 (Some(_), _) => break None,
                 (None, Stage::Starting(starting)) => match with_tokio(starting).await {
-                    Ok(run) => self.stage = Stage::Running(Box::new(run)),
+                    Ok(run) => self.stage = Stage::Running(run),
                     Err(error) => {
                         self.stage = Stage::Ended;
                         return Some(Err(error));
                     }
                 },
-                (None, Stage::Running(run)) => match with_tokio(run.next()).await {
-                    Some(progress) => self.follow(progress),
-                    None => return self.end(),
-                },
+                (None, Stage::Running(run)) => {
+                    let Some(progress) = with_tokio(pin!(run.next())).await else {
+                        return self.end();
+                    };
+                    self.follow(progress);
+                }
                 (None, Stage::Ended) => return None,
             }
         };

@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 use std::future::poll_fn;
-use std::pin::pin;
 use std::sync::OnceLock;
 
+use futures_util::FutureExt;
 use tokio::runtime::{Builder, Handle, Runtime};
 
 static RUNTIME: OnceLock<Runtime> = OnceLock::new();
@@ -34,11 +34,11 @@ pub(crate) fn blocking<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// Runs `work` where it can make sockets, timers and tasks: on the caller's runtime, or else on ours.
-pub(crate) async fn with_tokio<F: Future>(work: F) -> F::Output {
-    let mut work = pin!(work);
-    poll_fn(|context| {
+pub(crate) fn with_tokio<F: Future + Unpin>(
+    mut work: F,
+) -> impl Future<Output = F::Output> + Unpin {
+    poll_fn(move |context| {
         let _entered = Handle::try_current().is_err().then(|| runtime().enter());
-        work.as_mut().poll(context)
+        work.poll_unpin(context)
     })
-    .await
 }

@@ -111,7 +111,7 @@ impl<'r, T: Send + 'r, R: Send + 'r, I: Iterator<Item: Into<PoolItem>>> PoolStre
             run.finish().await
         };
         // A refine that panics on one value must not cost the others theirs.
-        let caught = AssertUnwindSafe(with_tokio(call)).catch_unwind();
+        let caught = AssertUnwindSafe(call).catch_unwind();
         let result = caught.map(|caught| caught.unwrap_or_else(|_| Err(Cause::Panicked.into())));
         result.map(move |result| (Outcome { index, key, result }, probe)).boxed()
     }
@@ -149,7 +149,8 @@ impl<'r, T: Send + 'r, R: Send + 'r, I: Iterator<Item: Into<PoolItem>>> Stream
         let pool = self.get_mut();
         while pool.since_yield < OUTCOMES_BETWEEN_YIELDS {
             pool.fill();
-            match pool.running.poll_next_unpin(context) {
+            let polled = with_tokio(pool.running.next()).poll_unpin(context);
+            match polled {
                 Poll::Ready(Some((outcome, probe))) => {
                     pool.since_yield += 1;
                     if let Some(outcome) = pool.tally(outcome, probe) {
