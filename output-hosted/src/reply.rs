@@ -5,13 +5,15 @@ use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
 
 use futures_util::{StreamExt, stream};
-use output_runtime::provider::{Cutoff, Event, Events, Finish, ProviderError, Request, Stop};
+use output_runtime::provider::{
+    Cutoff, Event, Events, Fault, Finish, ProviderError, Request, Stop,
+};
 use reqwest::StatusCode;
 
-use crate::protocol::{Decoded, Decoder};
+use crate::protocol::{Decoded, Decoder, Form, Lookup};
 use crate::rejection::{Rejection, request_id, retry_after};
 use crate::retry::Tries;
-use crate::transport::{Body, Frame, Frames};
+use crate::transport::{Body, Frames};
 use crate::{Shared, transient};
 
 /// The reply's events, ending with [`Event::Finish`] or an error. Dropping them hangs up.
@@ -78,8 +80,7 @@ impl Reply<'_> {
         let Some((frames, decoder)) = &mut self.stream else { return Box::pin(self.send()).await };
         loop {
             match frames.next().await? {
-                Some(Frame { data, is_error: true }) => return Err(Rejection::in_stream(data)),
-                Some(Frame { data, .. }) => decoder.decode(data, &mut self.decoded)?,
+                Some(data) => decoder.decode(data, &mut self.decoded)?,
                 None => {
                     decoder.end(&mut self.decoded)?;
                     if !self.decoded.is_finished() {
@@ -102,26 +103,27 @@ impl Reply<'_> {
     async fn send(&mut self) -> Result<(), Rejection> {
         let Shared { protocol, ref model, ref transport, ref endpoint, .. } = *self.hosted;
         let accepted = || self.hosted.accepted_form.lock().unwrap_or_else(PoisonError::into_inner);
-        let (vendor, deadline, mut form) = (protocol.vendor(), self.tries.deadline, *accepted());
+        let (framing, mut form) = (protocol.vendor().framing, *accepted());
+        let request = self.request;
+        let encode = |form: Form| form.encode(protocol, model, &request);
         loop {
-            let json = form.encode(protocol, model, &self.request)?;
+            let json = encode(form)?;
             // No token is shorter than a byte.
             self.check_server(json.len() as u64).await?;
-            let body = transport.send(endpoint, Some(json.into()), deadline).await?;
-            if body.is_stream(vendor.framing) {
-                let headers = body.response.headers();
-                if let Some(size) = protocol.unreported_context(transport, model, headers, deadline)
-                {
-                    self.decoded.context = size.await?;
+            let body = transport.send(endpoint, Some(json.clone()), self.tries.deadline).await?;
+            if body.is_stream(framing) {
+                if let Some(lookup) = protocol.unreported_context(body.response.headers()) {
+                    self.decoded.context = self.look_up(lookup).await?;
                 }
                 accepted().include(form);
                 self.hosted.gate.note_accepted();
-                self.stream = Some((Frames::new(body, vendor.framing), protocol.decoder()));
+                self.stream = Some((Frames::new(body, framing), protocol.decoder()));
                 return Ok(());
             }
             match self.rejection(body).await {
                 Rejection::Failed(error) => {
-                    form = form.after(&error, vendor, self.request.settings).ok_or(error)?;
+                    let differs = |&next: &Form| encode(next).is_ok_and(|other| other != json);
+                    form = form.after(&error).find(differs).ok_or(error)?;
                 }
                 outcome => return Err(outcome),
             }
@@ -129,21 +131,35 @@ impl Reply<'_> {
     }
 
     async fn check_server(&mut self, tokens: u64) -> Result<(), ProviderError> {
-        let Shared { protocol, transport, is_checked, .. } = self.hosted;
+        let Shared { protocol, is_checked, .. } = self.hosted;
         if !is_checked.load(Relaxed)
-            && let Some(check) =
-                protocol.check_server(transport, &self.request, tokens, self.tries.deadline)
+            && let Some(check) = protocol.check_server(&self.request, tokens)
         {
-            check.await?;
+            self.look_up(check).await?;
             is_checked.store(true, Relaxed);
         }
         Ok(())
     }
 
+    /// A server may lack the path. But one that fails for now has not answered, so the try fails.
+    async fn look_up<T>(&mut self, lookup: Lookup<T>) -> Result<T, ProviderError> {
+        let Shared { transport, model, .. } = self.hosted;
+        let url = transport.address.join(lookup.path)?;
+        let mut body = transport.send(&url, None, self.tries.deadline).await?;
+        let (status, json) = (body.response.status().as_u16(), body.read_short().await?);
+        if let Rejection::Failed(mut error) = Rejection::read(Some(status), &json)
+            && matches!(error.fault, Fault::RateLimit | Fault::Transient)
+        {
+            error.status = Some(status);
+            return Err(error);
+        }
+        (lookup.read)(&serde_json::from_slice(&json).unwrap_or_default(), model)
+    }
+
     /// Reads a response that is not a stream, and adds what to check where the setup may be at fault.
     async fn rejection(&mut self, mut body: Body) -> Rejection {
         let Shared { protocol, transport, .. } = self.hosted;
-        let (status, text) = (body.response.status(), body.read_short().await);
+        let (status, text) = (body.response.status(), body.read_short().await.unwrap_or_default());
         let rejection = match status.is_success() {
             true => Rejection::despite_success(&text),
             false => Rejection::read(Some(status.as_u16()), &text),

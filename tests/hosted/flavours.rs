@@ -210,3 +210,13 @@ async fn extra_fields_add_up_at_any_depth() {
     agent.answer::<City>().ask("A city?").await.unwrap();
     assert_eq!(server.received()[0].body["a"], json!({"b": 1, "c": 2}));
 }
+
+#[tokio::test]
+async fn a_refused_request_is_not_sent_again_unchanged() {
+    for (extra, requests) in [(json!({}), 4), (json!({"reasoning_effort": "high"}), 1)] {
+        let server = Server::start([Response::json(400, json!({"error": "Bad effort."}))]).await;
+        let agent = model(server.provider().flavour(Flavour::OpenAi)).agent().thinking(false);
+        agent.extra(extra).prose().ask("Hi.").await.unwrap_err();
+        assert_eq!(server.received().len(), requests);
+    }
+}

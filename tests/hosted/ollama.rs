@@ -4,7 +4,7 @@ use serde_json::json;
 use typed_output::{ErrorKind, Model};
 
 use crate::model;
-use crate::server::{Response, Server};
+use crate::server::{Response, Server, Then};
 
 /// A server of this version, each of whose replies takes so many tokens.
 async fn ollama(version: &'static str, tokens: u32) -> (Server, Model) {
@@ -68,4 +68,15 @@ async fn a_short_host_in_the_variable_is_completed() {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
         assert_eq!(server.received().pop().unwrap().line, format!("POST {path}/api/chat HTTP/1.1"));
     }
+}
+
+#[tokio::test]
+async fn a_version_that_breaks_off_is_asked_for_again() {
+    let version = Response::json(200, json!({"version": "0.12.5"}));
+    let server = Server::start([version.clone().then(Then::Disconnect), version]).await;
+    let [.., provider] = server.providers();
+    let agent = model(provider.retry(crate::tries(2))).agent().prose();
+    let error = agent.ask("word ".repeat(1000)).await.unwrap_err();
+    assert!(error.to_string().contains("0.12.6"), "{error}");
+    assert!(server.received().iter().all(|request| request.line.starts_with("GET")));
 }

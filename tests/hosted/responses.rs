@@ -73,3 +73,11 @@ async fn a_model_that_refuses_the_cache_marker_is_not_sent_it_again() {
     let marked: Vec<_> = bodies.map(|body| body.contains("prompt_cache_breakpoint")).collect();
     assert_eq!(marked, [true, false, false]);
 }
+
+#[tokio::test]
+async fn a_context_size_that_fails_to_come_is_not_taken_for_no_limit() {
+    let reply = output(&[message("final_answer", "Once upon")]).header("server", "llama.cpp");
+    let server = Server::start([reply, Response::json(503, json!({"error": "Busy."}))]).await;
+    let [_, provider, ..] = server.providers();
+    assert_eq!(crate::failure(provider).await.status, Some(503));
+}

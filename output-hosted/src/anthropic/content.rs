@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 use super::SCHEME;
 use super::decode::Received;
-use crate::protocol::history;
+use crate::protocol::history::{self, TextOr};
 
 #[derive(Serialize)]
 pub(super) struct Turn<'a> {
@@ -38,7 +38,7 @@ pub(super) enum Block<'a> {
     },
     ToolResult {
         tool_use_id: Cow<'a, str>,
-        content: ResultContent<'a>,
+        content: TextOr<'a, Self>,
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         is_error: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,13 +50,6 @@ pub(super) enum Block<'a> {
     },
     #[serde(untagged)]
     Opaque(Box<RawValue>),
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-pub(super) enum ResultContent<'a> {
-    Text(&'a str),
-    WithImages(Vec<Block<'a>>),
 }
 
 #[derive(Serialize)]
@@ -165,8 +158,8 @@ fn results<'a>(results: &'a [ToolResult], ids: &mut CallIds<'a>) -> Vec<Block<'a
     let blocks = results.iter().map(|result| Block::ToolResult {
         tool_use_id: ids.next().unwrap_or(Cow::from(&result.id)),
         content: match result.content.images().len() {
-            0 => ResultContent::Text(history::visible(&result.content)),
-            _ => ResultContent::WithImages(input(&result.content)),
+            0 => TextOr::Text(history::visible(&result.content)),
+            _ => TextOr::Parts(input(&result.content)),
         },
         is_error: result.failed,
         cache_control: None,

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use output_runtime::provider::{Cutoff, Stop};
+use output_runtime::provider::{Cutoff, Stop, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::counts::Counts;
 use super::{DEFAULT_MAX_TOKENS, SCHEME};
 use crate::protocol::{Decoded, Decoder, SERVER_LIMITS};
 use crate::rejection::Rejection;
@@ -62,6 +61,35 @@ struct Opening {
     usage: Option<Counts>,
 }
 
+/// Running totals. An event leaves out those that it does not change.
+#[derive(Default, Deserialize)]
+struct Counts {
+    /// Only those that were neither read from the cache nor written to it.
+    input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    output_tokens_details: Option<OutputDetails>,
+}
+
+#[derive(Deserialize)]
+struct OutputDetails {
+    thinking_tokens: Option<u64>,
+}
+
+impl Counts {
+    fn update(self, usage: &mut Usage) {
+        let in_cache = |usage: &Usage| usage.cached.saturating_add(usage.cache_writes);
+        let uncached = self.input_tokens.unwrap_or(usage.input - in_cache(usage));
+        usage.cached = self.cache_read_input_tokens.unwrap_or(usage.cached);
+        usage.cache_writes = self.cache_creation_input_tokens.unwrap_or(usage.cache_writes);
+        usage.input = uncached.saturating_add(in_cache(usage));
+        usage.output = self.output_tokens.unwrap_or(usage.output);
+        let thinking = self.output_tokens_details.and_then(|details| details.thinking_tokens);
+        usage.thinking = thinking.unwrap_or(usage.thinking);
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct BlockStart<'a> {
@@ -101,7 +129,6 @@ pub(super) enum Received {
 #[derive(Default)]
 pub(super) struct Reply {
     blocks: BTreeMap<u32, Received>,
-    counts: Counts,
 }
 
 impl Decoder for Reply {
@@ -113,10 +140,11 @@ impl Decoder for Reply {
                 self.start(frame.index, block, reply)?
             }
             (Some(Kind::MessageStart), Some(message), _) => {
-                self.counts.update(serde_json::from_str::<Opening>(message.get())?.usage);
+                let Opening { usage } = serde_json::from_str(message.get())?;
+                usage.unwrap_or_default().update(&mut reply.usage);
             }
             (Some(Kind::MessageDelta), ..) => {
-                self.counts.update(frame.usage);
+                frame.usage.unwrap_or_default().update(&mut reply.usage);
                 if let Some(reason) = frame.delta.stop_reason {
                     stop(&reason, frame.delta.stop_details.unwrap_or_default(), reply);
                 }
@@ -191,14 +219,10 @@ impl Reply {
         }
         for block in blocks {
             if let Received::Call { id, name, arguments } = block {
-                reply.call(
-                    Some(id),
-                    name,
-                    if arguments.is_empty() { "{}".into() } else { arguments },
-                );
+                let arguments = if arguments.is_empty() { "{}".into() } else { arguments };
+                reply.call(Some(id), name, arguments);
             }
         }
-        reply.usage = self.counts.usage();
         reply.max_tokens.get_or_insert(DEFAULT_MAX_TOKENS);
         reply.finish()
     }

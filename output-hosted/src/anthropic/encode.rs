@@ -1,6 +1,6 @@
 //! The request body, borrowed from the neutral request.
 
-use output_runtime::provider::{Request, Signature};
+use output_runtime::provider::Request;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -73,7 +73,13 @@ impl<'a> Body<'a> {
         let format = format.map(|format| Format { schema: &format.schema });
 
         // The cache holds tools, then the system prompt, so a mark on the later covers both.
-        let mut tools: Vec<_> = request.tools.iter().map(Tool::from).collect();
+        let mut tools = Vec::from_iter(request.tools.iter().map(|tool| Tool {
+            name: &tool.name,
+            description: &tool.description,
+            input_schema: &tool.schema,
+            strict: tool.strict,
+            cache_control: None,
+        }));
         let system = (!request.system.trim().is_empty()).then(|| {
             [Block::Text { text: request.system.into(), cache_control: Some(CacheMark::Ephemeral) }]
         });
@@ -93,17 +99,5 @@ impl<'a> Body<'a> {
             temperature: settings.temperature,
             stream: true,
         })
-    }
-}
-
-impl<'a> From<&'a Signature> for Tool<'a> {
-    fn from(tool: &'a Signature) -> Self {
-        Self {
-            name: &tool.name,
-            description: &tool.description,
-            input_schema: &tool.schema,
-            strict: tool.strict,
-            cache_control: None,
-        }
     }
 }

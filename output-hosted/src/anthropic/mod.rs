@@ -1,7 +1,6 @@
 //! Anthropic's Messages API.
 
 mod content;
-mod counts;
 mod decode;
 mod encode;
 
@@ -23,6 +22,7 @@ impl Protocol for Messages {
             scheme: SCHEME,
             base_url: Some("https://api.anthropic.com"),
             base_url_variable: Some("ANTHROPIC_BASE_URL"),
+            endpoint: "/v1/messages",
             key_variables: &["ANTHROPIC_API_KEY"],
             key_header: Some("x-api-key"),
             is_cloud: true,
@@ -30,13 +30,8 @@ impl Protocol for Messages {
             headers: &[("anthropic-version", "2023-06-01")],
             dialect: Dialect::Anthropic,
             format_with_tools: true,
-            thinking_steps: 3,
             ..Vendor::DEFAULT
         }
-    }
-
-    fn endpoint(&self, _model: &str) -> String {
-        "/v1/messages".into()
     }
 
     fn encode(

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::reasoning::Reasoning;
 use super::{ChatCompletions, Switch};
 use crate::protocol::history;
-use crate::protocol::openai::{DataUrl, Tool};
+use crate::protocol::openai::{DataUrl, Invocation, Tool};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -71,13 +71,7 @@ struct ImageUrl<'a> {
 #[serde(tag = "type", rename = "function")]
 struct Call<'a> {
     id: &'a str,
-    function: Invocation<'a>,
-}
-
-#[derive(Serialize)]
-struct Invocation<'a> {
-    name: &'a str,
-    arguments: Cow<'a, str>,
+    function: Invocation<'a, Cow<'a, str>>,
 }
 
 #[derive(Serialize)]

@@ -91,13 +91,9 @@ pub(super) enum Replay {
 
 /// What most servers take, given the dialect and the switch.
 const fn usual(dialect: Dialect, thinking: Switch) -> ChatCompletions {
-    let thinking_steps = match thinking {
-        Switch::Template | Switch::Type => 1,
-        Switch::Effort { off, .. } | Switch::Nested { off, .. } => off.len() as u8 + 1,
-    };
-    let (scheme, key_variables) = (super::SCHEME, &[ANY_KEY]);
+    let (scheme, endpoint, key_variables) = (super::SCHEME, "/chat/completions", &[ANY_KEY]);
     ChatCompletions {
-        vendor: Vendor { scheme, key_variables, dialect, thinking_steps, ..Vendor::DEFAULT },
+        vendor: Vendor { scheme, endpoint, key_variables, dialect, ..Vendor::DEFAULT },
         thinking,
         strict: true,
         json_mode: false,

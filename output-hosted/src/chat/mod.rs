@@ -58,10 +58,6 @@ impl Protocol for ChatCompletions {
         known_host(address).map_or(self.vendor.key_variables, |host| &host.2)
     }
 
-    fn endpoint(&self, _model: &str) -> String {
-        "/chat/completions".into()
-    }
-
     fn encode(
         &self,
         model: &str,

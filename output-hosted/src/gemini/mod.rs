@@ -27,7 +27,6 @@ impl Protocol for GenerateContent {
             key_header: Some("x-goog-api-key"),
             is_cloud: true,
             dialect: Dialect::Gemini,
-            thinking_steps: 4,
             ..Vendor::DEFAULT
         }
     }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::SCHEME;
 use crate::protocol::history;
-use crate::protocol::openai::Tool;
+use crate::protocol::openai::{Invocation, Tool};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -67,13 +67,7 @@ impl<'a> From<&'a Content> for Input<'a> {
 #[derive(Serialize)]
 struct Call<'a> {
     id: &'a str,
-    function: Invocation<'a>,
-}
-
-#[derive(Serialize)]
-struct Invocation<'a> {
-    name: &'a str,
-    arguments: Cow<'a, RawValue>,
+    function: Invocation<'a, Cow<'a, RawValue>>,
 }
 
 #[derive(Serialize)]

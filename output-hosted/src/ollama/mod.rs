@@ -5,16 +5,13 @@ mod encode;
 
 use std::net::Ipv6Addr;
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use output_core::Dialect;
 use output_runtime::provider::{Fault, Message, ProviderError, Request};
-use serde::Deserialize;
-use tokio::time::Instant;
+use serde_json::Value;
 
-use crate::protocol::{Decoder, Form, Protocol, Vendor};
+use crate::protocol::{Decoder, Form, Lookup, Protocol, Vendor};
 use crate::rejection::Rejection;
-use crate::transport::{Framing, Transport};
+use crate::transport::Framing;
 
 const SCHEME: &str = "ollama";
 
@@ -29,10 +26,10 @@ impl Protocol for Chat {
             scheme: SCHEME,
             base_url: Some("http://127.0.0.1:11434"),
             base_url_variable: Some("OLLAMA_HOST"),
+            endpoint: "/api/chat",
             key_variables: &["OLLAMA_API_KEY"],
             framing: Framing::JsonLines,
             dialect: Dialect::Ollama,
-            thinking_steps: 2,
             ..Vendor::DEFAULT
         }
     }
@@ -51,10 +48,6 @@ impl Protocol for Chat {
         let (host, port) = with_port.unwrap_or((address, "11434"));
         let host = if host.is_empty() { "127.0.0.1" } else { host };
         format!("http://{host}:{port}{path}")
-    }
-
-    fn endpoint(&self, _model: &str) -> String {
-        "/api/chat".into()
     }
 
     fn encode(
@@ -85,38 +78,20 @@ impl Protocol for Chat {
         Rejection::Failed(error)
     }
 
-    fn check_server<'a>(
-        &self,
-        transport: &'a Transport,
-        request: &Request<'_>,
-        tokens: u64,
-        deadline: Instant,
-    ) -> Option<BoxFuture<'a, Result<(), ProviderError>>> {
+    fn check_server(&self, request: &Request<'_>, tokens: u64) -> Option<Lookup<()>> {
         // A model may have less context than was asked for, and a small image may take many tokens.
         let asked = request.settings.extra.get("options").and_then(|all| all["num_ctx"].as_u64());
         let context = asked.unwrap_or(u64::MAX).min(SMALLEST_CONTEXT);
         let mut contents = request.messages().flat_map(Message::contents);
         let may_overflow = tokens >= context || contents.any(|content| content.images().len() > 0);
-        may_overflow.then(|| check_version(transport, deadline).boxed())
+        may_overflow.then_some(Lookup { path: "/api/version", read: check_version })
     }
 }
 
 /// Before 0.12.6, Ollama ignores `truncate` and `shift`, and drops the start of what does not fit.
-async fn check_version(transport: &Transport, deadline: Instant) -> Result<(), ProviderError> {
-    #[derive(Deserialize)]
-    struct Answer {
-        version: String,
-    }
-    let mut body = transport.send(&transport.address.join("/api/version")?, None, deadline).await?;
-    let (status, json) = (body.response.status().as_u16(), body.read_short().await);
-    if let Rejection::Failed(mut error) = Rejection::read(Some(status), &json)
-        && matches!(error.fault, Fault::RateLimit | Fault::Transient)
-    {
-        error.status = Some(status);
-        return Err(error);
-    }
+fn check_version(answer: &Value, _model: &str) -> Result<(), ProviderError> {
     // Every old Ollama gives its version. Builds from source call themselves 0.0.0.
-    let Ok(Answer { version }) = serde_json::from_slice(&json) else { return Ok(()) };
+    let version = answer["version"].as_str().unwrap_or_default();
     let numbers = version.trim_start_matches('v').split(['.', '-', '+']).take(3);
     let numbers = Vec::from_iter(numbers.map_while(|number| number.parse::<u32>().ok()));
     if numbers > vec![0, 0, 0] && numbers < vec![0, 12, 6] {

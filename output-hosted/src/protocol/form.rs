@@ -2,17 +2,19 @@
 
 use std::borrow::Cow;
 
+use bytes::Bytes;
 use indexmap::IndexMap;
 use output_runtime::provider::{Fault, ProviderError, Request, Settings};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
-use super::{Protocol, Vendor};
+use super::Protocol;
 
 /// What a request gives up so as to be accepted.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Form {
-    /// Which way to ask for little thinking, when it is set to `false`. 0 is the least.
+    /// Which way to ask for little thinking, when it is set to `false`. 0 is the least, and
+    /// every step past a protocol's last is the same as the last.
     pub thinking_step: u8,
     /// The prefix is not marked for caching.
     pub unmarked: bool,
@@ -25,33 +27,24 @@ impl Form {
         protocol: &dyn Protocol,
         model: &str,
         request: &Request<'_>,
-    ) -> Result<Vec<u8>, ProviderError> {
+    ) -> Result<Bytes, ProviderError> {
         let body = protocol.encode(model, request, self);
         body.and_then(|body| with_extra(body, &request.settings.extra))
+            .map(Bytes::from)
             .map_err(|error| ProviderError::setup(format!("the request can't be sent: {error}")))
     }
 
-    /// The form to try next, if `refusal` objects to something that can be given up.
-    pub fn after(
-        self,
-        refusal: &ProviderError,
-        vendor: &Vendor,
-        settings: &Settings,
-    ) -> Option<Self> {
-        if refusal.fault != Fault::Request || !matches!(refusal.status, Some(400 | 422)) {
-            return None;
-        }
+    /// The forms that give up something to which `refusal` objects. One that leaves the body as it
+    /// was has nothing more to give up.
+    pub fn after(self, refusal: &ProviderError) -> impl Iterator<Item = Self> + use<> {
+        let is_bad = refusal.fault == Fault::Request && matches!(refusal.status, Some(400 | 422));
         let message = refusal.message.to_lowercase();
-        if !self.unmarked && vendor.cache_marker.is_some_and(|field| message.contains(field)) {
-            return Some(Self { unmarked: true, ..self });
-        }
+        let names = |words: &[&str]| is_bad && words.iter().any(|word| message.contains(word));
+        let marker = names(&["prompt_cache_breakpoint"]);
         // OpenAI may name only the value that it refuses.
-        let signs = ["think", "reasoning", "effort", "'none'", "'minimal'", "'low'"];
-        let thinking_step = self.thinking_step + 1;
-        let can_step_up = settings.thinking == Some(false)
-            && thinking_step < vendor.thinking_steps
-            && signs.iter().any(|sign| message.contains(sign));
-        can_step_up.then_some(Self { thinking_step, ..self })
+        let thinking = names(&["think", "reasoning", "effort", "'none'", "'minimal'", "'low'"]);
+        let stepped = thinking.then_some(Self { thinking_step: self.thinking_step + 1, ..self });
+        marker.then_some(Self { unmarked: true, ..self }).into_iter().chain(stepped)
     }
 
     /// Also gives up whatever `other` does.

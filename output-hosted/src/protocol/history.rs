@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use output_runtime::provider::{AssistantTurn, Content, ContentPart, ToolCall};
+use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
@@ -39,6 +40,14 @@ pub(crate) fn parts(content: &Content) -> impl Iterator<Item = ContentPart<'_>> 
     let is_empty = content.parts().all(|part| is_blank(&part));
     let parts = content.parts().filter(move |part| !is_blank(part));
     parts.chain(is_empty.then(|| ContentPart::Text(visible(""))))
+}
+
+/// Content as a plain string, or as a list of a vendor's parts.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum TextOr<'a, P> {
+    Text(&'a str),
+    Parts(Vec<P>),
 }
 
 /// What the protocol named `scheme` kept of this turn, to give it back.

@@ -5,16 +5,15 @@ mod form;
 pub(crate) mod history;
 pub(crate) mod openai;
 
-use futures_util::future::BoxFuture;
 use output_core::Dialect;
 use output_runtime::provider::{ProviderError, Request};
 use reqwest::header::HeaderMap;
-use tokio::time::Instant;
+use serde_json::Value;
 
 pub(crate) use self::decoded::Decoded;
 pub(crate) use self::form::Form;
 use crate::rejection::Rejection;
-use crate::transport::{Address, Framing, Transport};
+use crate::transport::{Address, Framing};
 
 /// What cut a reply off, when the server does not say which of the two it was.
 pub(crate) const SERVER_LIMITS: &str = "the server's token limit or context size";
@@ -34,7 +33,9 @@ pub(crate) trait Protocol: Send + Sync {
     }
 
     /// What follows the base URL: a path that starts with a slash, and perhaps a query.
-    fn endpoint(&self, model: &str) -> String;
+    fn endpoint(&self, _model: &str) -> String {
+        self.vendor().endpoint.into()
+    }
 
     /// The JSON body, without `Settings::extra`, which is merged in afterwards.
     fn encode(&self, model: &str, request: &Request<'_>, form: Form)
@@ -47,29 +48,24 @@ pub(crate) trait Protocol: Send + Sync {
         rejection
     }
 
-    /// The size of the context, if the server that sent these `headers` would call a reply complete
-    /// when a full context ended it.
-    fn unreported_context<'a>(
-        &self,
-        _transport: &'a Transport,
-        _model: &'a str,
-        _headers: &HeaderMap,
-        _deadline: Instant,
-    ) -> Option<BoxFuture<'a, Result<Option<u32>, ProviderError>>> {
+    /// How to learn the size of the context, if the server that sent these `headers` would call a
+    /// reply complete when a full context ended it.
+    fn unreported_context(&self, _headers: &HeaderMap) -> Option<Lookup<Option<u32>>> {
         None
     }
 
     /// A check that the server does not cut a conversation in silence, if one of up to this many
     /// `tokens` needs it. Once a check has passed, none is asked for again.
-    fn check_server<'a>(
-        &self,
-        _transport: &'a Transport,
-        _request: &Request<'_>,
-        _tokens: u64,
-        _deadline: Instant,
-    ) -> Option<BoxFuture<'a, Result<(), ProviderError>>> {
+    fn check_server(&self, _request: &Request<'_>, _tokens: u64) -> Option<Lookup<()>> {
         None
     }
+}
+
+/// A `GET` request that a protocol needs beside a reply.
+pub(crate) struct Lookup<T> {
+    pub path: &'static str,
+    /// Takes the server's answer, which is null if it gave no JSON, and the model's name.
+    pub read: fn(&Value, &str) -> Result<T, ProviderError>,
 }
 
 /// The facts about a vendor that need no code.
@@ -80,6 +76,7 @@ pub(crate) struct Vendor {
     /// The vendor's own server.
     pub base_url: Option<&'static str>,
     pub base_url_variable: Option<&'static str>,
+    pub endpoint: &'static str,
     pub key_variables: &'static [&'static str],
     /// The header whose whole value is the key, in lower case. With none, the key is a bearer token.
     pub key_header: Option<&'static str>,
@@ -93,10 +90,6 @@ pub(crate) struct Vendor {
     pub framing: Framing,
     pub dialect: Dialect,
     pub format_with_tools: bool,
-    /// How many ways there are to ask for little thinking. See [`Form::thinking_step`].
-    pub thinking_steps: u8,
-    /// The field that marks the prefix for caching, if some models refuse it.
-    pub cache_marker: Option<&'static str>,
 }
 
 impl Vendor {
@@ -105,6 +98,7 @@ impl Vendor {
         scheme: "",
         base_url: None,
         base_url_variable: None,
+        endpoint: "",
         key_variables: &[],
         key_header: None,
         is_cloud: false,
@@ -113,8 +107,6 @@ impl Vendor {
         framing: Framing::ServerSentEvents,
         dialect: Dialect::Prompt,
         format_with_tools: false,
-        thinking_steps: 1,
-        cache_marker: None,
     };
 }
 

@@ -71,14 +71,15 @@ struct Function<'a> {
 impl<'a> Tool<'a> {
     /// `can_be_strict` says that the server knows that mark.
     pub(crate) fn new(tool: &'a Signature, can_be_strict: bool) -> Self {
-        let Signature { name, description, schema, strict, .. } = tool;
-        Self {
-            function: Function {
-                name,
-                description,
-                parameters: schema,
-                strict: can_be_strict && *strict,
-            },
-        }
+        let Signature { name, description, schema: parameters, .. } = tool;
+        let strict = can_be_strict && tool.strict;
+        Self { function: Function { name, description, parameters, strict } }
     }
+}
+
+/// The `function` of a call that is given back.
+#[derive(Serialize)]
+pub(crate) struct Invocation<'a, A> {
+    pub name: &'a str,
+    pub arguments: A,
 }

@@ -9,8 +9,9 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::SCHEME;
+use crate::protocol::Form;
+use crate::protocol::history::{self, TextOr};
 use crate::protocol::openai::{DataUrl, LOW_EFFORTS};
-use crate::protocol::{Form, history};
 
 #[derive(Serialize)]
 pub(super) struct Body<'a> {
@@ -35,12 +36,7 @@ pub(super) struct Body<'a> {
 enum Item<'a> {
     Message {
         role: &'static str,
-        content: Vec<Part<'a>>,
-    },
-    #[serde(rename = "message")]
-    Said {
-        role: &'static str,
-        content: &'a str,
+        content: TextOr<'a, Part<'a>>,
     },
     FunctionCall {
         call_id: &'a str,
@@ -49,12 +45,7 @@ enum Item<'a> {
     },
     FunctionCallOutput {
         call_id: &'a str,
-        output: &'a str,
-    },
-    #[serde(rename = "function_call_output")]
-    OutputWithImages {
-        call_id: &'a str,
-        output: Vec<Part<'a>>,
+        output: TextOr<'a, Part<'a>>,
     },
     #[serde(untagged)]
     Replayed(&'a RawValue),
@@ -113,6 +104,7 @@ impl<'a> Body<'a> {
         request: &Request<'a>,
         form: Form,
     ) -> serde_json::Result<Self> {
+        // A step past the last sends no effort, for models that never think.
         let effort = request.settings.thinking.and_then(|wanted| match wanted {
             true => Some("medium"),
             false => LOW_EFFORTS.get(usize::from(form.thinking_step)).copied(),
@@ -145,7 +137,7 @@ impl<'a> Body<'a> {
 fn input<'a>(request: &Request<'a>, marks_prefix: bool) -> serde_json::Result<Vec<Item<'a>>> {
     let mut items = Vec::with_capacity(1 + request.history.len() + request.turn.len());
     if !request.system.is_empty() {
-        let content = vec![text_part(request.system, marks_prefix)];
+        let content = TextOr::Parts(vec![text_part(request.system, marks_prefix)]);
         items.push(Item::Message { role: "system", content });
     }
     let last_kept = request.history.iter().rposition(|message| matches!(message, Message::User(_)));
@@ -168,7 +160,7 @@ fn text_part(text: &str, marked: bool) -> Part<'_> {
 }
 
 /// The mark goes on the last text.
-fn parts(content: &Content, marked: bool) -> Vec<Part<'_>> {
+fn parts(content: &Content, marked: bool) -> TextOr<'_, Part<'_>> {
     let mut parts = Vec::from_iter(history::parts(content).map(|part| match part {
         ContentPart::Text(text) => text_part(text, false),
         ContentPart::Image(image) => Part::InputImage { image_url: DataUrl(image), detail: "auto" },
@@ -178,14 +170,13 @@ fn parts(content: &Content, marked: bool) -> Vec<Part<'_>> {
     {
         *last = text_part(text, marked);
     }
-    parts
+    TextOr::Parts(parts)
 }
 
 fn output(ToolResult { id, content, .. }: &ToolResult) -> Item<'_> {
-    match content.images().len() {
-        0 => Item::FunctionCallOutput { call_id: id, output: content },
-        _ => Item::OutputWithImages { call_id: id, output: parts(content, false) },
-    }
+    let is_text = content.images().len() == 0;
+    let output = if is_text { TextOr::Text(content) } else { parts(content, false) };
+    Item::FunctionCallOutput { call_id: id, output }
 }
 
 /// Reasoning is tied to the item after it and not to those before, so a moved turn keeps it.
@@ -196,7 +187,7 @@ fn assistant<'a>(turn: &'a AssistantTurn, items: &mut Vec<Item<'a>>) -> serde_js
         return Ok(());
     }
     if !turn.text.is_empty() || turn.calls.is_empty() {
-        items.push(Item::Said { role: "assistant", content: &turn.text });
+        items.push(Item::Message { role: "assistant", content: TextOr::Text(&turn.text) });
     }
     items.extend(turn.calls.iter().map(|call| Item::FunctionCall {
         call_id: &call.id,

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use memchr::memchr2;
-use output_runtime::provider::ProviderError;
 
 use super::Body;
+use crate::rejection::Rejection;
 use crate::transient;
 
 /// How long to wait for a body to end after its final event.
@@ -36,13 +36,6 @@ impl Framing {
     }
 }
 
-/// One event's data, or one line of JSON.
-pub(crate) struct Frame<'a> {
-    pub data: &'a str,
-    /// The server marked it as an error, whatever its data says.
-    pub is_error: bool,
-}
-
 pub(crate) struct Frames {
     pub body: Body,
     framing: Framing,
@@ -56,8 +49,9 @@ impl Frames {
         Self { body, framing, lines: Lines::default(), ended: false, data: Vec::new() }
     }
 
-    /// The next frame, which is blank only if it is an error.
-    pub async fn next(&mut self) -> Result<Option<Frame<'_>>, ProviderError> {
+    /// The next event's data, or line of JSON, which is never blank. One that the server marks as
+    /// an error is a rejection, whatever its data says.
+    pub async fn next(&mut self) -> Result<Option<&str>, Rejection> {
         self.data.clear();
         let (mut is_error, mut is_bare) = (false, false);
         loop {
@@ -96,7 +90,7 @@ impl Frames {
         }
         let data = simdutf8::basic::from_utf8(self.data.trim_ascii())
             .map_err(|error| transient(format!("the stream is malformed: {error}")))?;
-        Ok(Some(Frame { data, is_error }))
+        if is_error { Err(Rejection::in_stream(data)) } else { Ok(Some(data)) }
     }
 
     /// Whether events are arriving faster than they are read.

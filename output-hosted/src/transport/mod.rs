@@ -15,7 +15,7 @@ use tokio::time::{Instant, timeout_at};
 
 pub(crate) use self::address::Address;
 pub(crate) use self::client::Client;
-pub(crate) use self::frames::{Frame, Frames, Framing};
+pub(crate) use self::frames::{Frames, Framing};
 pub(crate) use self::headers::{Headers, variable};
 use crate::{later, transient};
 
@@ -88,17 +88,17 @@ impl Body {
         Ok(chunk)
     }
 
-    /// The whole of a short body, such as an error. It is empty if the body is broken or too long:
-    /// a part of it could end in a part of the key, which redaction would miss.
-    pub async fn read_short(&mut self) -> Vec<u8> {
+    /// The whole of a short body, such as an error. It is empty if the body is too long: a part of
+    /// it could end in a part of the key, which redaction would miss.
+    pub async fn read_short(&mut self) -> Result<Vec<u8>, ProviderError> {
         let mut all = Vec::new();
-        loop {
-            match self.chunk().await {
-                Ok(Some(chunk)) if self.length <= LONGEST_SHORT_BODY => all.extend(chunk),
-                Ok(None) => return all,
-                _ => return Vec::new(),
+        while let Some(chunk) = self.chunk().await? {
+            if self.length > LONGEST_SHORT_BODY {
+                return Ok(Vec::new());
             }
+            all.extend(chunk);
         }
+        Ok(all)
     }
 }
 
