@@ -144,7 +144,8 @@ impl HostedBuilder {
         let is_cloud =
             vendor.is_cloud && own_server.is_some_and(|own| own.origin == address.origin);
 
-        let headers = Headers::new(protocol, &address, self.key, &self.headers, variable)?;
+        let own = self.client.is_some();
+        let headers = Headers::new(protocol, &address, self.key, &self.headers, own, variable)?;
         if is_cloud && let Some(advice) = &headers.missing_key {
             return Err(ProviderError::setup(format!("there is no API key: {advice}")));
         }

@@ -56,8 +56,11 @@ impl Rejection {
         {
             return Self::Refused(message);
         }
-        let fault = error.fault(status.unwrap_or_else(|| error.implied_status()), &message);
+        let code = status.unwrap_or_else(|| error.implied_status());
+        let fault = error.fault(code, &message);
         let mut failure = ProviderError::new(fault, message);
+        // A pool goes on past a 403, which may forbid one item alone, so it must know of any.
+        failure.status = status.or((code == 403).then_some(code));
         let id = json["request_id"].as_str().or_else(|| error.details("requestId").next());
         failure.request_id = id.map(Into::into);
         // Gemini names a short wait even for a daily quota, where it would not help.
@@ -148,6 +151,8 @@ impl<'a> ErrorObject<'a> {
         match status {
             _ if is_spent || status == 402 => Fault::Quota,
             400 if self.codes().any(is_setup) => Fault::Setup,
+            // OpenAI's words for a request that is larger than a whole minute's allowance.
+            429 if message.starts_with("Request too large") => Fault::Request,
             429 => Fault::RateLimit,
             ..=399 | 401 | 403..=405 | 407 | 501 => Fault::Setup,
             408 | 409 | 500.. => Fault::Transient,

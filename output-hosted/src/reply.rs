@@ -23,7 +23,7 @@ pub(crate) fn events<'a>(hosted: &'a Shared, request: Request<'a>) -> Events<'a>
         request,
         tries: Tries::new(&hosted.retry, &hosted.gate, hosted.total_timeout),
         stream: None,
-        decoded: Decoded::new(request.settings.max_tokens),
+        decoded: Decoded::new(request.settings),
         shown: false,
     });
     let step = |reply: Option<Box<Reply<'a>>>| async {
@@ -147,10 +147,9 @@ impl Reply<'_> {
         let url = transport.address.join(lookup.path)?;
         let mut body = transport.send(&url, None, self.tries.deadline).await?;
         let (status, json) = (body.response.status().as_u16(), body.read_short().await?);
-        if let Rejection::Failed(mut error) = Rejection::read(Some(status), &json)
+        if let Rejection::Failed(error) = Rejection::read(Some(status), &json)
             && matches!(error.fault, Fault::RateLimit | Fault::Transient)
         {
-            error.status = Some(status);
             return Err(error);
         }
         (lookup.read)(&serde_json::from_slice(&json).unwrap_or_default(), model)
@@ -184,7 +183,7 @@ impl Reply<'_> {
             _ => said.into(),
         };
         let headers = body.response.headers();
-        error.status = Some(status.as_u16());
+        error.status.get_or_insert(status.as_u16());
         error.request_id = request_id(headers).or(error.request_id);
         error.retry_after = retry_after(headers).or(error.retry_after);
         Rejection::Failed(error)
@@ -205,7 +204,7 @@ impl Reply<'_> {
                 for text in error.request_id.iter_mut().chain([&mut error.message]) {
                     self.hosted.secrets.clean(text, self.request.settings);
                 }
-                self.decoded = Decoded::new(self.request.settings.max_tokens);
+                self.decoded = Decoded::new(self.request.settings);
                 return Some(error);
             }
         };

@@ -143,3 +143,14 @@ async fn an_error_in_any_form_outweighs_a_later_stop() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_403_inside_a_successful_response_does_not_stop_a_pool() {
+    let forbidden = json!({"error": {"message": "Not this one.", "code": 403}});
+    for first in [Response::stream(event(forbidden.clone())), Response::json(200, forbidden)] {
+        let server = Server::start([first, Response::says(PARIS)]).await;
+        let agent = crate::model(server.provider()).agent().prose();
+        let outcomes = agent.pool(["Rude.", "A city?"]).concurrency(1).await;
+        assert!(outcomes[0].error().is_some() && outcomes[1].read().is_some(), "{outcomes:?}");
+    }
+}

@@ -137,6 +137,28 @@ async fn the_variable_goes_to_the_first_server_alone() {
     }
 }
 
+/// A test can't safely change its own environment, so this one runs itself as a child.
+#[tokio::test]
+async fn the_variable_does_not_follow_your_own_client_through_a_proxy() {
+    if let Ok(url) = env::var("HOSTED_TEST_URL") {
+        let error = failure(Hosted::compatible("tiny", url).client(reqwest::Client::builder)).await;
+        return assert!(error.message.contains("a proxy without https"), "{error}");
+    }
+    let who = || Server::start([Response::json(401, json!({"error": "Who are you?"}))]);
+    let (server, proxy) = (who().await, who().await);
+    let mut child = std::process::Command::new(env::current_exe().unwrap());
+    child
+        .args(["--exact", std::thread::current().name().unwrap()])
+        .env_remove("NO_PROXY")
+        .env_remove("no_proxy")
+        .env("HTTP_PROXY", format!("http://{}", proxy.address))
+        .env("OUTPUT_API_KEY", "sk-env")
+        .env("HOSTED_TEST_URL", server.url());
+    let output = tokio::task::spawn_blocking(move || child.output()).await.unwrap().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    assert!(!proxy.received()[0].headers.contains_key("authorization"));
+}
+
 #[tokio::test]
 async fn a_key_is_hidden_however_the_server_escapes_it() {
     const KEY: &str = "sk/hunter+2=";

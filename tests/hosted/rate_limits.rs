@@ -109,6 +109,34 @@ async fn a_row_that_is_always_refused_fails_alone() {
 }
 
 #[tokio::test]
+async fn many_rows_that_are_always_refused_hold_up_no_other() {
+    let server = Server::answering(|request| match request.body.to_string().contains("Unwanted") {
+        true => refusal(None),
+        false => Response::says(PARIS),
+    });
+    let server = server.await;
+    let retry = Retry { total_wait: Duration::from_secs(2), ..crate::tries(4) };
+    let provider = server.provider().retry(retry).total_timeout(Duration::from_secs(20));
+    let rows = (0..ROWS).map(|row| if row % 20 == 5 { "Unwanted" } else { "A city?" });
+    let outcomes = model(provider).agent().answer::<City>().pool(rows).concurrency(64).await;
+    for outcome in &outcomes {
+        assert_eq!(outcome.error().is_some(), outcome.index % 20 == 5, "{:?}", outcome.error());
+    }
+}
+
+#[tokio::test]
+async fn a_request_that_is_too_large_for_the_limit_is_not_sent_again() {
+    let message = "Request too large for tiny on tokens per min (TPM): Limit 30, Requested 40.";
+    let error = json!({"error": {"message": message, "code": "rate_limit_exceeded"}});
+    let server = Server::start([Response::json(429, error)]).await;
+    assert_eq!(
+        crate::failure(server.provider().retry(crate::tries(4))).await.fault,
+        Fault::Request
+    );
+    assert_eq!(server.received().len(), 1);
+}
+
+#[tokio::test]
 async fn a_waiting_call_that_is_not_polled_blocks_no_other() {
     let script = [Response::says(PARIS), refusal(Some(WINDOW)), Response::says(PARIS)];
     let server = Server::start(script).await;

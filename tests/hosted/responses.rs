@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use typed_output::Model;
 use typed_output::hosted::Hosted;
+use typed_output::provider::Cutoff;
 
 use crate::server::{Response, Server, event};
 use crate::{City, PARIS, model};
@@ -80,4 +81,19 @@ async fn a_context_size_that_fails_to_come_is_not_taken_for_no_limit() {
     let server = Server::start([reply, Response::json(503, json!({"error": "Busy."}))]).await;
     let [_, provider, ..] = server.providers();
     assert_eq!(crate::failure(provider).await.status, Some(503));
+}
+
+#[tokio::test]
+async fn a_reply_that_uses_up_a_limit_in_extra_is_cut_off() {
+    let outcome = json!({"status": "completed", "usage": {"output_tokens": 2}});
+    let stream = event(json!({"type": "response.output_text.delta", "delta": "Once upon"}))
+        + &event(json!({"type": "response.completed", "response": outcome}));
+    let server = Server::start([Response::stream(stream)]).await;
+    let ask = async |limit: u32| {
+        let agent =
+            openai(&server).agent().max_tokens(2).extra(json!({"max_output_tokens": limit}));
+        agent.prose().ask("A story?").await.map_err(|error| error.cutoff().cloned())
+    };
+    assert_eq!(ask(1).await.unwrap_err(), Some(Cutoff::Tokens(Some(1))));
+    assert_eq!(ask(3).await.unwrap().data, "Once upon");
 }

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use output_runtime::provider::{Cutoff, Event, Finish, Native, Stop, ToolCall, Usage};
-use serde::Serialize;
+use output_runtime::provider::{Cutoff, Event, Finish, Native, Settings, Stop, ToolCall, Usage};
+use serde::{Deserialize, Serialize};
 use serde_json::value::to_raw_value;
 
 use crate::rejection::Rejection;
@@ -28,7 +28,11 @@ pub(crate) struct Decoded {
 }
 
 impl Decoded {
-    pub fn new(max_tokens: Option<u32>) -> Self {
+    pub fn new(settings: &Settings) -> Self {
+        // A limit in `extra` takes the place of the agent's.
+        let names = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+        let limit = |name| u32::deserialize(settings.extra.get(name)?).ok();
+        let max_tokens = names.into_iter().find_map(limit).or(settings.max_tokens);
         Self { max_tokens, ..Self::default() }
     }
 

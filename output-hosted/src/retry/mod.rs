@@ -86,12 +86,16 @@ impl<'a> Tries<'a> {
         let wait = named.unwrap_or_else(|| self.back_off());
         // A longer wait is the caller's to handle, and must not shut the provider down.
         let is_limited = error.fault == Fault::RateLimit && wait <= self.retry.total_wait;
-        if is_limited {
-            self.gate.slow_down(self.gap, wait, self.retry.first_wait, &error);
-        }
         let previous = self.last_limited.take();
         self.last_limited = (error.status == Some(429)).then(Instant::now);
         let others_pass = previous.is_some_and(|time| self.gate.has_accepted_since(time));
+        // A request that has been refused again while others passed may be at fault itself. If each
+        // of its ever longer waits widened the gap, a few such requests would hold up all the rest.
+        let is_suspect = others_pass || self.spare < SPARE_TRIES;
+        if is_limited && (named.is_some() || !is_suspect) {
+            let gap = if is_suspect { Duration::ZERO } else { self.gap };
+            self.gate.slow_down(gap, wait, self.retry.first_wait, &error);
+        }
         if is_limited && others_pass && self.spare > 0 {
             self.spare -= 1;
             if named.is_some() {

@@ -13,6 +13,8 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use super::Address;
 use crate::protocol::Protocol;
 
+const PLAIN_HTTP_PROXIES: [&str; 4] = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
+
 pub(crate) struct Headers {
     pub map: HeaderMap,
     /// What the user should do about it, if no key is among the headers.
@@ -20,15 +22,20 @@ pub(crate) struct Headers {
 }
 
 impl Headers {
-    /// `key` and `custom` are what was set in code. `environment` reads a variable.
+    /// `key`, `custom` and `has_own_client` are what was set in code. `environment` reads a variable.
     pub fn new(
         protocol: &dyn Protocol,
         address: &Address,
         mut key: Option<String>,
         custom: &[(String, String)],
+        has_own_client: bool,
         environment: impl Fn(&str) -> Result<Option<String>, ProviderError>,
     ) -> Result<Self, ProviderError> {
         let vendor = protocol.vendor();
+        // The caller's own client takes even a loopback address through the environment's proxy.
+        let is_set = |name: &&str| environment(name).is_ok_and(|value| value.is_some());
+        let is_proxied = has_own_client && PLAIN_HTTP_PROXIES.iter().any(is_set);
+        let is_private = address.is_https() || (address.is_loopback() && !is_proxied);
         let mut map = HeaderMap::new();
         let agent = concat!("typed-output/", env!("CARGO_PKG_VERSION"));
         map.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
@@ -38,7 +45,7 @@ impl Headers {
             map.insert(name, HeaderValue::from_static(value));
         }
         for &(name, variable) in vendor.header_variables {
-            if let Some(value) = environment(variable)?.filter(|_| is_private(address)) {
+            if let Some(value) = environment(variable)?.filter(|_| is_private) {
                 map.insert(name, secret(&value, variable)?);
             }
         }
@@ -50,7 +57,14 @@ impl Headers {
                 && address.login().is_none()
                 && let Some(value) = environment(variable)?
             {
-                match why_withheld(variable, address, vendor.base_url.is_none()) {
+                let why = match is_private {
+                    true if vendor.base_url.is_some() => None,
+                    true => why_taken(variable, address),
+                    false => {
+                        Some("is never sent to another machine or a proxy without https".into())
+                    }
+                };
+                match why {
                     Some(why) => advice = format!("pass it to `.key`, since {variable} {why}"),
                     None => key = Some(value),
                 }
@@ -84,19 +98,11 @@ impl Headers {
     }
 }
 
-/// Whether what is sent there is hidden from the network.
-fn is_private(address: &Address) -> bool {
-    address.is_https() || address.is_loopback()
-}
-
-/// Why the key in `variable` may not go to `address`. Where the protocol has no host of its own,
-/// nothing says whose the key is, so it belongs to the first server that it is used for.
-fn why_withheld(variable: &'static str, address: &Address, any_host: bool) -> Option<String> {
+/// Why the key in `variable` may not go to `address`, for a protocol with no host of its own.
+/// Nothing says whose the key is, so it belongs to the first server that it is used for.
+fn why_taken(variable: &'static str, address: &Address) -> Option<String> {
     static OWNERS: Mutex<BTreeMap<&str, String>> = Mutex::new(BTreeMap::new());
-    if !is_private(address) {
-        return Some("is never sent to another machine without https".into());
-    }
-    let mut owners = any_host.then(|| OWNERS.lock().unwrap_or_else(PoisonError::into_inner))?;
+    let mut owners = OWNERS.lock().unwrap_or_else(PoisonError::into_inner);
     let owner = owners.entry(variable).or_insert_with(|| address.origin.clone());
     (*owner != address.origin).then(|| format!("goes to one server only, which is {owner}"))
 }
@@ -128,7 +134,8 @@ mod tests {
     /// The key for `url`, or else the advice, where every variable holds its own name.
     fn key_for(protocol: &dyn Protocol, url: &str, key: Option<&str>) -> Result<String, String> {
         let (address, key) = (Address::parse(url).unwrap(), key.map(Into::into));
-        let headers = Headers::new(protocol, &address, key, &[], |name| Ok(Some(name.into())));
+        let headers =
+            Headers::new(protocol, &address, key, &[], false, |name| Ok(Some(name.into())));
         let Headers { map, missing_key } = headers.unwrap();
         let key = map.get(AUTHORIZATION).map(|key| key.to_str().unwrap().replace("Bearer ", ""));
         key.ok_or_else(|| missing_key.unwrap())
