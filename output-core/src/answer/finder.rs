@@ -43,7 +43,7 @@ pub(crate) struct Finder {
     state: State,
     lead: Lead,
     in_fence: bool,
-    /// Where the name of a fence's language may go on.
+    /// A letter at this offset is part of the fence's language, as in `json`, and is not prose.
     language_at: Option<usize>,
     has_thinking: bool,
     /// The latest value, and where it starts.
@@ -102,6 +102,7 @@ impl Finder {
         }
     }
 
+    /// A reply that opens with unmistakable JSON of the right kind can have no other answer.
     fn note_certainty(&mut self, is_followed: bool) {
         let opens_reply = self.found.content.is_none();
         self.found.is_certain |= is_followed && opens_reply && self.value.is_structured;
@@ -236,7 +237,8 @@ impl Finder {
         self.lead = self.lead.after_brackets();
     }
 
-    /// Takes in the value that has just ended. Only a whole reply's verdict counts, so this looks ahead.
+    /// Judges the value that has just ended by the text around it. A stream may not have the text after
+    /// it yet, which does no harm, as only a whole reply is asked for its answer.
     fn weigh(&mut self, text: &str, is_followed: bool) {
         let Tokenizer { at: end, json, slips: mut repairs, .. } = mem::take(&mut self.value);
         let before = &text[self.found.content.clone().unwrap_or_default()];

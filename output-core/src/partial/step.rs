@@ -11,9 +11,9 @@ pub struct Step<'s> {
     pub(super) route: &'s [usize],
     pub(super) action: Action<'s>,
     pub(super) limits: Limits,
-    /// The answer to `Begin`: the value takes steps as it is written.
+    /// Set in reply to `Begin`, by a value that is shown as it is written and not only when whole.
     pub(super) grows: bool,
-    /// Something can be seen that could not before.
+    /// The step gave a value to a slot that was empty.
     pub(super) appeared: bool,
     pub(super) issues: Option<Issues>,
 }

@@ -112,7 +112,7 @@ impl Walk {
         true
     }
 
-    /// Says whether the value grows.
+    /// Sends a step to the partial value, and says whether that takes more steps as it is written.
     fn send(&mut self, action: Action<'_>, sink: Sink<'_>) -> bool {
         let mut step = Step {
             route: &self.route,

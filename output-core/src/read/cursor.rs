@@ -253,6 +253,7 @@ impl<'a> Cursor<'a> {
             b't' => _ = self.word("true"),
             b'f' => _ = self.word("false"),
             b'n' => _ = self.word("null"),
+            _ if self.small_integer().is_some() => {}
             _ => _ = self.number(),
         }
     }
