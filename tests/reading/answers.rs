@@ -248,6 +248,16 @@ fn a_stream_never_takes_an_inner_value_for_the_answer() {
 }
 
 #[test]
+fn the_stream_of_a_run_time_schema_follows_the_value_that_parse_gives() {
+    let format = Format::from_schema(json!({ "type": "object" })).unwrap();
+    let reply = "[\"a list\"]\nIs no object. This is:\n{\"n\":1}";
+    let mut tracker = format.tracker();
+    tracker.push(reply);
+    while tracker.advance().is_some() {}
+    assert_eq!(tracker.partial(), Some(&format.parse(reply).unwrap()));
+}
+
+#[test]
 fn each_value_has_its_span_in_the_reply() {
     let reply = "<think>é</think>So: {name: 'Ma\\'nor', \"rooms\": [1, /* no */ 300,], \"a.b\": {\"c\": None}}.";
     let spans = Format::of::<House>().spans(reply);

@@ -59,14 +59,18 @@ impl<T, K: Kind> Format<T, K> {
     where
         T: Output,
     {
-        Tracker::with(self.outline.shape, self.outline.wrapped, self.outline.limits)
+        let Outline { shape, wrapped, limits, .. } = self.outline;
+        Tracker::with(shape, self.outline.reply_kinds(), wrapped, limits)
     }
 }
 
 impl Outline {
+    fn reply_kinds(&self) -> Kinds {
+        if self.wrapped { self.kinds | Kinds::OBJECT } else { self.kinds }
+    }
+
     fn expected(&self) -> Expected {
-        let kinds = if self.wrapped { self.kinds | Kinds::OBJECT } else { self.kinds };
-        Expected::new(kinds, &|| self.schema.as_value().clone())
+        Expected::new(self.reply_kinds(), &|| self.schema.as_value().clone())
     }
 }
 

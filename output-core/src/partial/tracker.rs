@@ -37,15 +37,14 @@ pub enum Change {
 
 impl<T: Output> Default for Tracker<T> {
     fn default() -> Self {
-        Self::with(T::SHAPE, false, Limits::default())
+        Self::with(T::SHAPE, T::SHAPE.kinds(), false, Limits::default())
     }
 }
 
 impl<T: Output> Tracker<T> {
-    pub(crate) fn with(shape: &'static Shape, wrapped: bool, limits: Limits) -> Self {
-        let kinds = if wrapped { shape.kinds() | Kinds::OBJECT } else { shape.kinds() };
-        let (finder, walk) =
-            (Finder::new(kinds, limits.nesting, false), Walk::new(shape, wrapped, limits));
+    pub(crate) fn with(shape: &'static Shape, kinds: Kinds, wrapped: bool, limits: Limits) -> Self {
+        let finder = Finder::new(kinds, limits.nesting, false);
+        let walk = Walk::new(shape, wrapped, limits);
         Self { partial: None, text: String::new(), finder, walk }
     }
 

@@ -110,7 +110,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn repeated_key(&mut self, offset: usize) {
-        self.note(offset, Issue::new("is given more than once"));
+        self.note(offset, "is given more than once");
     }
 
     /// Deals with the fields that had no key, and the keys that had no field.
@@ -162,7 +162,7 @@ impl Reader<'_> {
         expected: impl std::fmt::Display,
     ) {
         let issue = Issue::new(format!("is missing; expected {expected}"));
-        self.note(object, issue.at(Path::from(Segment::Key(key.into()))));
+        self.note_issue(object, issue.at(Path::from(Segment::Key(key.into()))));
     }
 
     fn tuple(&mut self, fields: &'static [Field], visit: Visit<'_>) {
@@ -189,7 +189,7 @@ impl Reader<'_> {
         }
         let len = Len::of_tuple(fields);
         if !len.contains(count) {
-            return self.note(start.offset, Issue::new(len.complaint(count, ["item", "items"])));
+            return self.note(start.offset, len.complaint(count, ["item", "items"]));
         }
         for (index, field) in fields.iter().enumerate().skip(count) {
             self.absent_field(start.offset, field, |reader| visit(reader, index, field));

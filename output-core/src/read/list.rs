@@ -2,8 +2,8 @@
 
 use super::Reader;
 use super::unique::Distinct;
+use crate::Output;
 use crate::shape::{Kinds, Rules};
-use crate::{Issue, Output};
 
 impl Reader<'_> {
     /// Reads a list into `add`, which says whether the item is new. Says whether all was well.
@@ -32,23 +32,18 @@ impl Reader<'_> {
         let mut items = self.cursor.open(b']');
         while items.next(&mut self.cursor) {
             let (item, respellings) = (self.cursor.at, self.notes.respellings.len());
-            let is_new = read(self).is_none_or(|is_new| {
-                is_new
-                    && distinct
-                        .as_mut()
-                        .is_none_or(|distinct| distinct.insert(self.canonical(item, respellings)))
-            });
-            if !is_new {
-                self.note(
-                    item.offset,
-                    Issue::new("repeats an earlier item; each must be different"),
-                );
+            let mut is_new = read(self);
+            if let (Some(true), Some(distinct)) = (is_new, &mut distinct) {
+                is_new = Some(distinct.insert(self.canonical(item, respellings)));
+            }
+            if is_new == Some(false) {
+                self.note(item.offset, "repeats an earlier item; each must be different");
             }
             count += 1;
         }
         self.comparing -= usize::from(rules.unique);
         if !rules.len.contains(count) {
-            self.note(start.offset, Issue::new(rules.len.complaint(count, ["item", "items"])));
+            self.note(start.offset, rules.len.complaint(count, ["item", "items"]));
         }
     }
 }

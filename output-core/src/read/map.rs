@@ -2,7 +2,7 @@
 
 use super::Reader;
 use crate::shape::{Field, Kinds, Rules, Shape, Struct};
-use crate::{Issue, Output, RepairKind};
+use crate::{Output, RepairKind};
 
 const PAIR: Shape = Shape::Struct(Struct {
     fields: &[Field { name: "key", ..Field::NEW }, Field { name: "value", ..Field::NEW }],
@@ -60,7 +60,7 @@ impl Reader<'_> {
             }
         };
         if !rules.len.contains(count) {
-            self.note(start.offset, Issue::new(rules.len.complaint(count, ["entry", "entries"])));
+            self.note(start.offset, rules.len.complaint(count, ["entry", "entries"]));
         }
     }
 
@@ -72,11 +72,8 @@ impl Reader<'_> {
         while entries.next(&mut self.cursor) {
             let key = self.cursor.start();
             if flattened || self.cursor.peek() != b'"' {
-                if self
-                    .cursor
-                    .key()
-                    .is_none_or(|name| self.is_spoken_for(object, key.offset, &name))
-                {
+                let name = self.cursor.key();
+                if name.is_none_or(|name| self.is_spoken_for(object, key.offset, &name)) {
                     self.cursor.skip();
                     continue;
                 }
@@ -115,7 +112,7 @@ impl Reader<'_> {
 
     fn insert_entry(&mut self, offset: usize, entry: Entry<'_>) {
         if !entry(self, Step::Insert) {
-            self.note(offset, Issue::new("repeats an earlier key; each must be different"));
+            self.note(offset, "repeats an earlier key; each must be different");
         }
     }
 }

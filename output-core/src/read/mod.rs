@@ -111,7 +111,12 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    fn note(&mut self, offset: usize, issue: Issue) {
+    fn note(&mut self, offset: usize, message: impl Into<String>) {
+        self.note_issue(offset, Issue::new(message));
+    }
+
+    #[cold]
+    fn note_issue(&mut self, offset: usize, issue: Issue) {
         // What follows a syntax error only looks wrong.
         if !self.cursor.broken {
             self.notes.issues.push(offset, issue.path, issue.message);
@@ -133,7 +138,7 @@ impl<'a> Reader<'a> {
             text if text.starts_with('[') => "a list".into(),
             text => excerpt(text),
         };
-        self.note(start.offset, Issue::new(format!("expected {expected}, got {got}")));
+        self.note(start.offset, format!("expected {expected}, got {got}"));
         None
     }
 

@@ -123,11 +123,8 @@ impl Notes {
         Issues { list, omitted, unreadable: false }
     }
 
-    pub fn take_repairs(&mut self) -> impl Iterator<Item = Repair> + use<> {
-        std::mem::take(&mut self.repairs)
-            .kept
-            .into_iter()
-            .map(|note| Repair { path: note.path, kind: note.what })
+    pub fn repairs(&self) -> impl Iterator<Item = Repair> {
+        self.repairs.kept.iter().map(|note| Repair { path: note.path.clone(), kind: note.what })
     }
 }
 

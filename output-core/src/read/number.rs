@@ -50,11 +50,8 @@ impl<'a> Reader<'a> {
         F: Copy + Into<f64> + std::fmt::Display,
     {
         let start = self.cursor.start();
-        let value = self
-            .cursor
-            .float()
-            .or_else(|| self.number_text(rules.coerce)?.parse().ok())
-            .map(&round);
+        let written = self.cursor.float().or_else(|| self.number_text(rules.coerce)?.parse().ok());
+        let value = written.map(&round);
         let bounds =
             rules.range.as_ref().unwrap_or(&Range::ANY).floats(|bound| round(bound).into());
         match value {

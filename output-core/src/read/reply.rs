@@ -81,7 +81,7 @@ fn read_into(
         notes.locate(Cursor::new(cursor.text, 0, nesting));
     }
     if let Some(repairs) = repairs {
-        repairs.extend(notes.take_repairs());
+        repairs.extend(notes.repairs());
     }
     notes.into_issues().into_result()
 }

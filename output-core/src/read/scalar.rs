@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use super::cursor::Mark;
 use super::{Reader, excerpt, find_label};
-use crate::Issue;
 use crate::shape::Rules;
 
 /// An issue lists at most this many of the names that would be right.
@@ -42,7 +41,7 @@ impl<'a> Reader<'a> {
         let message = format!(
             "JSON reads the {escape} of {slip} as a control character; double the backslash, as in \\{slip}, or write the character as a \\u escape"
         );
-        self.note(start.offset, Issue::new(message));
+        self.note(start.offset, message);
         None
     }
 
@@ -62,23 +61,14 @@ impl<'a> Reader<'a> {
         self.passes(|reader| {
             let len = text.chars().count();
             if !rules.len.contains(len) {
-                reader.note(
-                    start.offset,
-                    Issue::new(rules.len.complaint(len, ["character", "characters"])),
-                );
+                reader.note(start.offset, rules.len.complaint(len, ["character", "characters"]));
             }
             let Some(pattern) = rules.pattern.map(|pattern| pattern()) else { return };
+            let expected = format_args!("a string that matches `{}`", pattern.source());
             match pattern.matches(text) {
                 Ok(true) => {}
-                Ok(false) => {
-                    _ = reader.reject::<()>(
-                        start,
-                        format_args!("a string that matches `{}`", pattern.source()),
-                    )
-                }
-                Err(error) => {
-                    reader.note(start.offset, Issue::new(format!("can't be checked: {error}")))
-                }
+                Ok(false) => _ = reader.reject::<()>(start, expected),
+                Err(error) => reader.note(start.offset, format!("can't be checked: {error}")),
             }
         })
     }
@@ -133,15 +123,12 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn one_of(&mut self, options: &[String]) -> Option<String> {
         let start = self.cursor.start();
-        let written = if self.cursor.peek() == b'"' {
-            self.cursor.string()
-        } else {
-            self.cursor.skip();
-            None
-        };
         let names = options.iter().map(String::as_str);
-        let found = written
-            .and_then(|written| self.find_name(start.offset, &written, names.clone().enumerate()));
+        if self.cursor.peek() != b'"' {
+            return self.mismatch(listed(names));
+        }
+        let written = self.cursor.string()?;
+        let found = self.find_name(start.offset, &written, names.clone().enumerate());
         let Some(index) = found else { return self.reject(start, listed(names)) };
         self.respelled(start.offset, || quote(&options[index]));
         Some(options[index].clone())

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::cursor::{Mark, Members};
 use super::scalar::listed;
 use super::{Checkpoint, Reader};
-use crate::{Issue, RepairKind};
+use crate::RepairKind;
 
 #[derive(Clone, Default)]
 pub(super) struct Shared {
@@ -75,7 +75,7 @@ impl Reader<'_> {
         };
         for offset in shared.left.into_iter().flatten() {
             if let Some(complaint) = &complaint {
-                self.note(offset, Issue::new(complaint));
+                self.note(offset, complaint);
             } else {
                 self.repaired(offset, RepairKind::UnknownKey);
                 self.respelled(offset, String::new);
@@ -113,11 +113,8 @@ impl Reader<'_> {
     pub(super) fn passed_tag(&mut self) {
         if let Some(shared) = &mut self.shared
             && let Some(&(_, key)) = shared.tags.last()
-            && self
-                .cursor
-                .text
-                .get(shared.object..key)
-                .is_some_and(|text| text.trim_ascii_end().len() == 1)
+            && let Some(before) = self.cursor.text.get(shared.object..key)
+            && before.trim_ascii_end() == "{"
         {
             shared.leading_tag = Some(self.cursor.at);
         }

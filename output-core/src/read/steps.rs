@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::{Absent, Reader, excerpt};
 use crate::shape::{Field, Kinds, Rules, Shape};
-use crate::{Issue, Issues, Output, RepairKind};
+use crate::{Issues, Output, RepairKind};
 
 /// Where a value starts, for the issues that are found after it has been read.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ impl Reader<'_> {
         if !is_told && !written.starts_with(['{', '[']) {
             message = format!("{message}, got {written}");
         }
-        self.note(start.0, Issue::new(message));
+        self.note(start.0, message);
     }
 
     /// Notes the usual spelling of the string at `start`, so that `unique` sees two spellings as equal.
@@ -66,7 +66,7 @@ impl Reader<'_> {
     fn note_all(&mut self, start: Start, shape: &Shape, issues: Issues) {
         for mut issue in issues {
             issue.path.respell(shape);
-            self.note(start.0, issue);
+            self.note_issue(start.0, issue);
         }
     }
 

@@ -1,11 +1,11 @@
 //! Enums with untagged variants, which are tried in turn.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::BitOr;
 
 use super::shared::Shared;
 use super::variant::Build;
 use super::{Checkpoint, Reader};
-use crate::Issue;
 use crate::shape::{Enum, Kinds};
 
 /// What nested enums chose while an outer one was trying its variants. Without it, each level of a
@@ -80,15 +80,12 @@ impl Reader<'_> {
                 self.cursor.skip();
                 self.note(
                     start.at.offset,
-                    Issue::new("fits several forms; write exactly one, as the schema has it"),
+                    "fits several forms; write exactly one, as the schema has it",
                 );
             }
             Choice::WrongKind => {
-                let kinds = choice
-                    .variants
-                    .iter()
-                    .fold(Kinds::NONE, |all, variant| all | variant.kinds(choice.layout));
-                self.mismatch::<()>(kinds);
+                let kinds = choice.variants.iter().map(|variant| variant.kinds(choice.layout));
+                self.mismatch::<()>(kinds.fold(Kinds::NONE, Kinds::bitor));
             }
         }
     }

@@ -3,8 +3,8 @@
 use super::cursor::{Mark, same};
 use super::scalar::{listed, quote};
 use super::{Reader, find_label};
+use crate::RepairKind;
 use crate::shape::{Enum, Kinds, Layout, Shape, Variant};
-use crate::{Issue, RepairKind};
 
 /// Builds the variant with this index, reading its content if it has any.
 pub(super) type Build<'b> = &'b mut dyn FnMut(&mut Reader<'_>, usize, &'static Shape);
@@ -39,14 +39,11 @@ impl Enum {
         let names = |unit| {
             self.tagged().filter(move |(_, v)| v.content.is_none() == unit).map(|(_, v)| v.name)
         };
+        let object = format!("an object whose one key is {}", listed(names(false)));
         match (names(true).count(), names(false).count()) {
             (_, 0) => listed(names(true)),
-            (0, _) => format!("an object whose one key is {}", listed(names(false))),
-            _ => format!(
-                "{}, or an object whose one key is {}",
-                listed(names(true)),
-                listed(names(false))
-            ),
+            (0, _) => object,
+            _ => format!("{}, or {object}", listed(names(true))),
         }
     }
 }
@@ -83,18 +80,17 @@ impl Reader<'_> {
         match (choice.layout, self.cursor.peek()) {
             (Layout::External, b'"') => {
                 let name = self.cursor.string().unwrap_or_default();
-                let has_objects = || choice.tagged().any(|(_, variant)| variant.content.is_some());
-                if !(name.starts_with('{')
-                    && has_objects()
-                    && choice.names().all(|(_, known)| known != name))
-                {
-                    return match self.find_variant(choice, start.offset, &name) {
-                        Some(index) if choice.variants[index].content.is_none() => {
-                            build(self, index, &Shape::Null);
-                            true
-                        }
-                        _ => self.reject::<()>(start, choice.expected_external()).is_some(),
-                    };
+                let is_quoted_object = name.starts_with('{')
+                    && choice.tagged().any(|(_, variant)| variant.content.is_some())
+                    && choice.names().all(|(_, known)| known != name);
+                if !is_quoted_object {
+                    let index = self.find_variant(choice, start.offset, &name);
+                    let unit = index.filter(|&index| choice.variants[index].content.is_none());
+                    match unit {
+                        Some(index) => build(self, index, &Shape::Null),
+                        None => _ = self.reject::<()>(start, choice.expected_external()),
+                    }
+                    return unit.is_some();
                 }
                 self.cursor.seek(start);
                 self.unquote(Kinds::OBJECT, &choice.expected_external(), &mut |inner| {
@@ -137,10 +133,7 @@ impl Reader<'_> {
             self.cursor.seek(start);
             self.cursor.skip();
             let got = super::excerpt(self.cursor.since(start));
-            self.note(
-                start.offset,
-                Issue::new(format!("expected {}, got {got}", choice.expected_external())),
-            );
+            self.note(start.offset, format!("expected {}, got {got}", choice.expected_external()));
             return false;
         };
         build(self, index, content);
@@ -148,7 +141,7 @@ impl Reader<'_> {
             let offset = self.cursor.start().offset;
             self.cursor.key();
             self.cursor.skip();
-            self.note(offset, Issue::new("is a second key; this object holds exactly one"));
+            self.note(offset, "is a second key; this object holds exactly one");
         }
         true
     }
@@ -173,7 +166,7 @@ impl Reader<'_> {
         if first.is_none() || second.is_some() {
             self.note(
                 start.offset,
-                Issue::new(format!("needs exactly one key that is {}", choice.expected_tags())),
+                format!("needs exactly one key that is {}", choice.expected_tags()),
             );
         }
         self.cursor.seek(start);

@@ -1,8 +1,8 @@
 //! The one-key object around a value that a provider doesn't take as the root.
 
 use super::Reader;
+use crate::RepairKind;
 use crate::shape::{Kinds, WRAPPER};
-use crate::{Issue, RepairKind};
 
 impl Reader<'_> {
     /// Whether the wrapper comes next, and not the bare value that a server may send when it ignores
@@ -37,7 +37,7 @@ impl Reader<'_> {
                 // It may be a part of the value that was left outside.
                 false if kinds.meets(Kinds::OBJECT) => {
                     let complaint = format!("is not a known field; put everything in {WRAPPER:?}");
-                    self.note(offset, Issue::new(complaint));
+                    self.note(offset, complaint);
                 }
                 false => self.repaired(offset, RepairKind::UnknownKey),
             }
