@@ -73,9 +73,13 @@ impl Rejection {
     pub fn despite_success(body: &[u8]) -> Self {
         match ErrorObject::within(&serde_json::from_slice(body).unwrap_or_default()).message() {
             Some(_) => Self::read(None, body),
-            None => Self::Failed(ProviderError::setup(
-                "the server did not answer with a stream: check the base URL",
-            )),
+            None => {
+                let mut error = ProviderError::setup(
+                    "the server did not answer with a stream: check the base URL",
+                );
+                error.status = Some(200);
+                Self::Failed(error)
+            }
         }
     }
 }

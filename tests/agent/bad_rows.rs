@@ -26,9 +26,12 @@ fn failing(bad: Range<usize>, fault: Fault, status: u16) -> (Scripted, Agent<usi
 #[tokio::test]
 async fn every_good_row_is_done_wherever_the_bad_ones_are() {
     for bad in [0..1, 100..140, 0..700, 1..999, 500..1000] {
-        for (fault, status, concurrency) in
-            [(Fault::Transient, 500, 1), (Fault::Transient, 500, 256), (Fault::Setup, 403, 8)]
-        {
+        for (fault, status, concurrency) in [
+            (Fault::Transient, 500, 1),
+            (Fault::Transient, 500, 256),
+            (Fault::Setup, 403, 8),
+            (Fault::Setup, 200, 8),
+        ] {
             let (script, agent) = failing(bad.clone(), fault, status);
             let outcomes = agent.pool(rows(1000)).concurrency(concurrency).await;
             for (row, outcome) in outcomes.iter().enumerate() {

@@ -83,7 +83,7 @@ fn a_json_schema_reports_every_issue_with_its_path() {
     assert_eq!(
         issues,
         [
-            r#"days[1]: "soon" is not a "date""#,
+            r#"days[1]: "soon" is not a "date" written as YYYY-MM-DD"#,
             r#"hp: "lots" is not of type "integer""#,
             "name: is missing"
         ]

@@ -101,11 +101,7 @@ impl<'v> Finding<'v> {
         };
         let own = error.masked_with(&got).to_string();
         let message = match error.kind() {
-            // A text with no digit is not a date in the wrong form, so the form would not mend it.
-            Kind::Format { format }
-                if let Some(form) = written::form(format)
-                    && got.contains(|c: char| c.is_ascii_digit()) =>
-            {
+            Kind::Format { format } if let Some(form) = written::form(format) => {
                 format!("{own} {form}")
             }
             Kind::Pattern { pattern } if let Some(form) = written::form(pattern) => {

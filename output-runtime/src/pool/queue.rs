@@ -144,8 +144,8 @@ fn blame(error: &Error) -> Blame {
         Cause::Provider(error) => match error.fault {
             Fault::Request => Blame::Item,
             Fault::Transient | Fault::RateLimit => Blame::Either,
-            // A gateway's filter may forbid single items, and a text model refuses only those with images.
-            Fault::Setup if error.status == Some(403) || has_images => Blame::Either,
+            // A gateway may block single items, with a 403 or a page, and a text model only those with images.
+            Fault::Setup if matches!(error.status, Some(200 | 403)) || has_images => Blame::Either,
             Fault::Setup | Fault::Quota => Blame::Setup,
         },
         Cause::Storage(error) if error.is_write() => Blame::Setup,
