@@ -122,7 +122,7 @@ impl<'r, V> Driver<'r, V> {
     }
 
     /// For when [`next`](Self::next) has given `None`.
-    pub fn end(mut self: Box<Self>) -> Ended<V> {
+    pub fn end(mut self) -> Ended<V> {
         let record = self.conversation.record;
         let result = match self.work {
             Work::Ended(Some(cause)) => Err(cause),
