@@ -91,7 +91,8 @@ async fn no_number_is_bent_to_fit_its_type() {
     for misfits in ["[1-9],[0-9]{3},000", "[1-9][0-9] [1-9]00", "[1-9][0-9]k", "[1-9] million"] {
         are_rejected_whole(&model, Format::of::<Sum>(), r#"{"total": _}"#, misfits).await;
     }
-    for misfits in ["[1-9][0-9],[0-9]{3}", "[1-4]/[5-9]", "[1-9] (million|thousand)"] {
+    for misfits in ["[1-9][0-9],[0-9]{3}", "[1-4]/[5-9]", "[1-9] (million|thousand)", "[1-9] crore"]
+    {
         are_rejected_whole(&model, Format::of::<f64>(), "_", misfits).await;
     }
 }

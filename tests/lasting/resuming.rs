@@ -226,6 +226,25 @@ async fn a_full_disk_under_a_log_cannot_be_missed() {
 }
 
 #[tokio::test]
+async fn a_conversations_files_grow_no_faster_than_it_does() {
+    let mut sizes = Vec::new();
+    for turns in [100, 1000] {
+        let (folder, script) = (tempfile::tempdir().unwrap(), counter());
+        for model in [
+            script.model().memoized(&folder),
+            script.model().memoized(Memo::replay_only(folder.path())),
+        ] {
+            let mut agent = model.agent().prose();
+            for turn in 0..turns {
+                assert_eq!(agent.send("Next.").await.unwrap().data, turn.to_string());
+            }
+        }
+        sizes.push(all_text(folder.path()).len());
+    }
+    assert!(sizes[1] < 11 * sizes[0], "{sizes:?}");
+}
+
+#[tokio::test]
 async fn a_miss_reads_only_the_likeliest_files() {
     let folder = tempfile::tempdir().unwrap();
     let model = counter().model().memoized(&folder);

@@ -86,8 +86,10 @@ fn hostile_text_stays_text() {
         assert_eq!(page.texts(place), [text], "{place}");
     }
     // An issue has its line breaks escaped, so that it can't forge a line of a correction.
-    assert_eq!(page.texts(".issues pre"), [Issue::new(text).message()]);
-    for place in [".tool pre", ".result pre", ".correction pre", ".stop pre"] {
+    let issue = Issue::new(text);
+    assert_eq!(page.texts(".issues pre"), [issue.message()]);
+    assert!(page.texts(".correction pre").iter().any(|shown| shown.contains(issue.message())));
+    for place in [".tool pre", ".result pre", ".stop pre"] {
         assert!(page.texts(place).iter().any(|shown| shown.contains(text)), "{place}");
     }
     assert_eq!(page.texts("script, img").len(), 2);

@@ -156,10 +156,10 @@ impl Guide {
         let (text, bracket) = (String::from_utf8_lossy(&bytes), self.cursor.open.last());
         let pattern = if bracket.is_some() { &INSIDE } else { &ALONE };
         let (more, rest) = text.split_at(pattern.find(&text).map_or(0, |more| more.end()));
-        if rest.chars().count() <= 1
-            && !rest.contains(['"', ']', '}', '\n'])
-            && tokens.len() < MAX_TRIAL
-        {
+        let is_in_word = bracket.is_none()
+            && rest.strip_prefix(' ').is_some_and(|word| word.chars().all(char::is_alphabetic));
+        let is_in_sign = rest.chars().count() <= 1 && !rest.contains(['"', ']', '}', '\n']);
+        if (is_in_word || is_in_sign) && tokens.len() < MAX_TRIAL {
             self.trial = Some(Trial::Number { tokens, ending });
             return Step::Try(next);
         }
