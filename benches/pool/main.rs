@@ -72,6 +72,8 @@ async fn main() {
         let ours = embedded::run(&workload, threads, Options::Same).await;
         println!("{name}, {} items, {threads} threads", workload.items.len());
         ours.print("typed-output", &workload);
+        let defaults = embedded::run(&workload, threads, Options::Default).await;
+        defaults.print("default options", &workload);
         if !has_peer {
             continue;
         }
@@ -82,8 +84,6 @@ async fn main() {
             theirs.print(&format!("llama-server, {layout}"), &workload);
             best = best.max(theirs.rate());
         }
-        let defaults = embedded::run(&workload, threads, Options::Default).await;
-        defaults.print("default options", &workload);
         println!(
             "  {:.2}x the server's best ({:.2}x with default options), at {:.0}% of a raw prefill of {prefill:.0} tokens/s",
             ours.rate() / best,

@@ -166,3 +166,15 @@ async fn a_draft_that_turns_out_to_be_thinking_is_taken_back() {
     }
     assert_eq!(shown, [Some(1), Some(2), None, Some(3)]);
 }
+
+#[test]
+fn a_doom_waits_until_the_value_is_surely_the_answer() {
+    let (mut tracker, mut dooms) = (Tracker::<Vec<u8>>::default(), 0);
+    for piece in r#"[300, 1, "two", 3"#.split_inclusive(|_| true) {
+        tracker.push(piece);
+        dooms += std::iter::from_fn(|| tracker.advance())
+            .filter(|change| matches!(change, Change::Doomed { .. }))
+            .count();
+    }
+    assert_eq!(dooms, 1);
+}

@@ -13,6 +13,8 @@ pub struct Tracker<T: Output> {
     text: String,
     finder: Finder,
     walk: Walk,
+    /// A doom is held back for as long as another value may yet be the answer.
+    doom: Option<Change>,
 }
 
 /// What [`Tracker::advance`] found.
@@ -45,7 +47,7 @@ impl<T: Output> Tracker<T> {
     pub(crate) fn with(shape: &'static Shape, kinds: Kinds, wrapped: bool, limits: Limits) -> Self {
         let finder = Finder::new(kinds, limits.nesting, false);
         let walk = Walk::new(shape, wrapped, limits);
-        Self { partial: None, text: String::new(), finder, walk }
+        Self { partial: None, text: String::new(), finder, walk, doom: None }
     }
 
     /// Adds text. Then call [`advance`](Self::advance) until it gives `None`.
@@ -59,15 +61,17 @@ impl<T: Output> Tracker<T> {
             let sink = &mut |step: &mut Step<'_>| step.feed::<T, T::Growth>(&mut self.partial);
             if self.walk.catch_up(self.finder.value(), sink) {
                 match self.walk.resume(self.finder.value()) {
-                    // Another value may yet be the answer.
-                    Some(Change::Doomed { .. }) if !self.finder.is_certain() => {}
+                    Some(doom @ Change::Doomed { .. }) => self.doom = Some(doom),
                     change => return change,
                 }
+            }
+            if let Some(doom) = self.doom.take_if(|_| self.finder.is_certain()) {
+                return Some(doom);
             }
             match self.finder.next(&self.text) {
                 Some(Event::Tokens) => {}
                 Some(Event::Restart) => {
-                    self.walk = self.walk.restarted();
+                    (self.walk, self.doom) = (self.walk.restarted(), None);
                     if self.partial.take().is_some() {
                         return Some(Change::Restarted);
                     }
