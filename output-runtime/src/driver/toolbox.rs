@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::sync::Notify;
-use tokio::task::{JoinError, JoinSet, spawn_blocking};
+use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::timeout;
 use tracing::Instrument;
 use tracing::instrument::WithSubscriber;
@@ -73,13 +73,12 @@ impl Toolbox {
         ));
         Box::pin(async move {
             let failure = match task.join_next().await {
-                Some(Ok(Ok(Ok(Ok(result))))) => return result,
-                Some(Ok(Ok(Ok(Err(failure))))) => failure,
+                Some(Ok(Ok(Ok(result)))) => return result,
+                Some(Ok(Ok(Err(failure)))) => failure,
                 Some(Ok(Err(_))) => {
                     format!("The tool gave no result within {limit:.0?}, and was stopped.")
                 }
-                // A panic's message is left out: it was not written for a model, and may hold anything.
-                _ => "The tool crashed.".into(),
+                _ => "The tool was cancelled.".into(),
             };
             spans::failed(&span, "tool_error");
             call.result(Err(failure))
@@ -89,8 +88,8 @@ impl Toolbox {
 
 /// Polls `work` off the executor's threads, so that a tool that blocks holds up no timer and no other call.
 async fn on_blocking_threads<T: Send + 'static>(
-    mut work: BoxFuture<'static, T>,
-) -> Result<T, JoinError> {
+    mut work: BoxFuture<'static, Result<T, String>>,
+) -> Result<T, String> {
     struct Woken(Notify);
     impl Wake for Woken {
         fn wake(self: Arc<Self>) {
@@ -101,8 +100,9 @@ async fn on_blocking_threads<T: Send + 'static>(
     loop {
         let waker = Waker::from(woken.clone());
         let poll = move || (work.poll_unpin(&mut Context::from_waker(&waker)), work);
-        match spawn_blocking(poll).await? {
-            (Poll::Ready(outcome), _) => return Ok(outcome),
+        // A panic's message is left out: it was not written for a model, and may hold anything.
+        match spawn_blocking(poll).await.map_err(|_| "The tool crashed.")? {
+            (Poll::Ready(outcome), _) => return outcome,
             (Poll::Pending, unfinished) => work = unfinished,
         }
         woken.0.notified().await;
