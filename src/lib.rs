@@ -35,8 +35,8 @@ pub use output_llama as llama;
 #[cfg(feature = "runtime")]
 pub use output_runtime::{
     Afresh, Agent, AgentBuilder, Attempt, Budget, Call, CallStream, Error, ErrorKind, Mark, Memo,
-    Model, Outcome, Outcomes, Pending, Pool, PoolItem, PoolProgress, PoolStream, Record, Reply,
-    Result, Review, Roster, Spent, StorageError, StreamEvent, Tool, Updated, Wait,
+    Model, Outcome, Outcomes, Pending, Pool, PoolItem, PoolProgress, PoolStream, Record, Redo,
+    Reply, Result, Review, Roster, Spent, StorageError, StreamEvent, Tool, Updated, Wait,
     provider::{self, Image, Message, Provider, Usage},
     testing,
 };

@@ -1,7 +1,9 @@
 use std::fmt;
 
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
+use crate::read::quote;
 use crate::{Path, Segment};
 
 /// Up to this many issues are all listed. More are grouped.
@@ -16,6 +18,16 @@ const EXCERPT_CHARS: usize = 60;
 pub struct Issue {
     pub(crate) path: Path,
     pub(crate) message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    remedy: Option<Box<Remedy>>,
+}
+
+/// What is done about an issue, in place of redoing its value freely.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Remedy {
+    OneOf(Vec<String>),
+    Fatal,
 }
 
 impl Issue {
@@ -29,7 +41,7 @@ impl Issue {
         for c in message.into().chars() {
             if is_control(c) { line.extend(c.escape_default()) } else { line.push(c) }
         }
-        Self { path: Path::default(), message: line }
+        Self { path: Path::default(), message: line, remedy: None }
     }
 
     /// Points further in: `.at("guests").at(2).at("name")`, or `.at("guests[2].name")`.
@@ -39,6 +51,36 @@ impl Issue {
     pub fn at(mut self, inner: impl Into<Path>) -> Self {
         self.path.0.extend(inner.into().0);
         self
+    }
+
+    /// Gives the strings that would pass. The value is then redone as a choice among them.
+    ///
+    /// With none, or on a [`fatal`](Self::fatal) issue, it does nothing.
+    #[must_use]
+    pub fn one_of(mut self, options: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let options =
+            IndexSet::<String>::from_iter(options.into_iter().map(|it| it.as_ref().into()));
+        if !options.is_empty() && !self.is_fatal() {
+            self.remedy = Some(Remedy::OneOf(options.into_iter().collect()).into());
+        }
+        self
+    }
+
+    /// Ends the call as `Invalid`, with no retry. It is for what a model could only put right by
+    /// changing a fact, such as a total that does not add up.
+    #[must_use]
+    pub fn fatal(self) -> Self {
+        Self { remedy: Some(Remedy::Fatal.into()), ..self }
+    }
+
+    /// The strings that would pass, if [`one_of`](Self::one_of) gave any.
+    pub fn options(&self) -> &[String] {
+        if let Some(Remedy::OneOf(options)) = self.remedy.as_deref() { options } else { &[] }
+    }
+
+    /// Whether it is [`fatal`](Self::fatal).
+    pub fn is_fatal(&self) -> bool {
+        self.remedy.as_deref() == Some(&Remedy::Fatal)
     }
 
     /// Where it is.
@@ -57,7 +99,14 @@ impl fmt::Display for Issue {
         if !self.path.is_root() {
             write!(f, "{}: ", self.path)?;
         }
-        f.write_str(&self.message)
+        f.write_str(&self.message)?;
+        match self.options() {
+            [] => Ok(()),
+            options => {
+                let quoted = Vec::from_iter(options.iter().map(|option| quote(option)));
+                write!(f, "; expected one of {}", quoted.join(", "))
+            }
+        }
     }
 }
 

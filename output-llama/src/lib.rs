@@ -59,6 +59,7 @@ impl Provider for Llama {
             concurrency: engine::WIDTH,
             fails_early: true,
             copies_mistakes: true,
+            resumes: false,
         }
     }
 

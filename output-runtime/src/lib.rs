@@ -30,7 +30,7 @@ pub use memo::Memo;
 pub use model::Model;
 pub use pool::{Outcome, Outcomes, Pool, PoolItem, PoolProgress, PoolStream};
 pub use print::Mark;
-pub use record::{Afresh, Attempt, Record};
+pub use record::{Afresh, Attempt, Record, Redo};
 pub use roster::{Roster, Updated};
 pub use stored::StorageError;
 pub use tool::{IntoTool, Tool};

@@ -1,6 +1,6 @@
 use std::time::{Duration, SystemTime};
 
-use output_core::{Issues, Repair, without_thinking};
+use output_core::{Issues, Path, Repair, without_thinking};
 
 use crate::provider::{AssistantTurn, Content, Message, Native, Stop, ToolCall, ToolResult, Usage};
 use crate::stored::FormatVersion;
@@ -40,7 +40,7 @@ pub struct Record {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Attempt {
-    /// What the model wrote.
+    /// What the model wrote. After a redo, this and `calls` hold the whole value, with the new parts in it.
     pub text: String,
     /// The tools that it called.
     pub calls: Vec<ToolCall>,
@@ -52,6 +52,8 @@ pub struct Attempt {
     pub issues: Issues,
     /// What the model was told of the issues.
     pub correction: Option<String>,
+    /// The values that were written again for this attempt, while the rest was kept.
+    pub redos: Vec<Redo>,
     /// What the reader put right.
     pub repairs: Vec<Repair>,
     /// The calls to the checkers that judged it.
@@ -67,6 +69,20 @@ pub struct Attempt {
     /// From the request to the end of the reply.
     pub elapsed: Duration,
     pub(crate) native: Option<Native>,
+}
+
+/// One value that the model wrote again.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Redo {
+    /// Where it is.
+    pub path: Path,
+    /// Its JSON before, as far as that had come. Empty if it was missing.
+    pub rejected: String,
+    /// What was wrong with it.
+    pub issues: Issues,
+    /// It was invented text, and was sampled again with no correction.
+    pub silent: bool,
 }
 
 /// The sampling options of an attempt that was asked afresh. They may differ from the agent's.
@@ -88,6 +104,7 @@ impl Attempt {
             stop: Stop::Done,
             issues: Issues::new(),
             correction: None,
+            redos: Vec::new(),
             repairs: Vec::new(),
             reviews: Vec::new(),
             replayed: false,

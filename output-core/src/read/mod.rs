@@ -116,10 +116,10 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    fn note_issue(&mut self, offset: usize, issue: Issue) {
+    fn note_issue(&mut self, offset: usize, mut issue: Issue) {
         // What follows a syntax error only looks wrong.
         if !self.cursor.broken {
-            self.notes.issues.push(offset, issue.path, issue.message);
+            self.notes.issues.push(offset, std::mem::take(&mut issue.path), issue);
         }
     }
 

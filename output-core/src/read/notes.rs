@@ -9,7 +9,7 @@ const KEPT: usize = 10_000;
 
 #[derive(Default)]
 pub(super) struct Notes {
-    pub issues: Log<String>,
+    pub issues: Log<Issue>,
     pub repairs: Log<RepairKind>,
     /// The JSON that the value or key at an offset was read as. Empty for a dropped key.
     pub respellings: Vec<(usize, String)>,
@@ -118,8 +118,7 @@ impl Notes {
 
     pub fn into_issues(self) -> Issues {
         let omitted = self.issues.count - self.issues.kept.len();
-        let list =
-            self.issues.kept.into_iter().map(|note| Issue::new(note.what).at(note.path)).collect();
+        let list = self.issues.kept.into_iter().map(|note| note.what.at(note.path)).collect();
         Issues { list, omitted, unreadable: false }
     }
 

@@ -28,7 +28,7 @@ impl Draft {
                 self.call_bytes += call.id.len() + call.name.len() + call.arguments.len();
                 return self.calls.push(call.clone());
             }
-            Event::Restart | Event::Finish(_) => return,
+            Event::Stepped { .. } | Event::Restart | Event::Finish(_) => return,
         };
         written.push_str(more);
         let blank = more.len() - more.trim_ascii_end().len();

@@ -55,6 +55,7 @@ impl Prompt {
             tools: &prefix.tools,
             format: prefix.format.as_ref(),
             expected,
+            resume: None,
             settings: &self.settings,
         }
     }

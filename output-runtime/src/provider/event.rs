@@ -19,6 +19,14 @@ pub enum Event {
     },
     /// A whole tool call.
     Call(ToolCall),
+    /// The model has taken a step, whose text comes next. Only a provider that
+    /// [`resumes`](super::Capabilities::resumes) needs to send these.
+    Stepped {
+        /// The tokens that the request has used so far, for when it is stopped before its finish.
+        usage: Usage,
+        /// The natural logarithm of the probability that the model gave to what it picked.
+        log_probability: f64,
+    },
     /// The reply failed and is being asked for again. Forget its events so far.
     Restart,
     /// The reply is over. A stream that ends without this has failed.

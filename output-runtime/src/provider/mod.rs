@@ -13,7 +13,7 @@ pub use content::{Content, ContentPart, Image};
 pub use error::{Fault, ProviderError};
 pub use event::{Cutoff, Event, Finish, Stop, Usage};
 pub use message::{AssistantTurn, Message, Native, ToolCall, ToolResult};
-pub use request::{Expected, Request, Signature};
+pub use request::{Expected, Request, Resume, Signature};
 pub use settings::Settings;
 
 /// The events of one reply. Dropping the stream must stop the work behind it.
@@ -58,6 +58,9 @@ pub struct Capabilities {
     /// The model tends to copy a mistake that it is shown, as small ones do. After two equal
     /// corrections the loop asks it afresh, without its own attempts.
     pub copies_mistakes: bool,
+    /// The provider holds each reply to [`Request::expected`], and can go on from the middle of one:
+    /// see [`Resume`]. The loop then checks each value as it closes, and has it redone in place.
+    pub resumes: bool,
 }
 
 impl Default for Capabilities {
@@ -69,6 +72,7 @@ impl Default for Capabilities {
             concurrency: 8,
             fails_early: false,
             copies_mistakes: false,
+            resumes: false,
         }
     }
 }

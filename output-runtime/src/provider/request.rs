@@ -19,8 +19,24 @@ pub struct Request<'a> {
     pub format: Option<&'a Signature>,
     /// What this reply may be. It changes from turn to turn, so keep it out of a cached prefix.
     pub expected: Expected<'a>,
+    /// Where the reply goes on from, for a provider that [`resumes`](super::Capabilities::resumes).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resume: Option<&'a Resume>,
     /// The options to sample with.
     pub settings: &'a Settings,
+}
+
+/// A reply whose start is given. It is an answer or a terminal's arguments, and no tool is on offer.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Resume {
+    /// The JSON so far, which ends just before a value or just after one. It counts towards
+    /// `max_tokens`, and as input. It is in no event, but for the whole call of a terminal.
+    pub start: String,
+    /// The JSON of values that the next must not be. One that was stopped early has no end.
+    pub rejected: Vec<String>,
+    /// The most characters that the next value may have, if a string was rejected for its length.
+    pub room: Option<usize>,
 }
 
 impl<'a> Request<'a> {

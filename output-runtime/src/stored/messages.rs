@@ -189,6 +189,8 @@ struct CapabilitiesV1 {
     fails_early: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     copies_mistakes: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    resumes: bool,
 }
 
 fn usual_concurrency() -> usize {

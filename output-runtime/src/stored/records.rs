@@ -4,17 +4,17 @@
 
 use std::time::{Duration, SystemTime};
 
-use output_core::{Issues, Repair};
+use output_core::{Issues, Path, Repair};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{FormatVersion, is_default};
 use crate::options::Options;
 use crate::provider::{Content, Native, Settings, Stop, ToolCall, ToolResult, Usage};
-use crate::{Afresh, Attempt, Budget, Record};
+use crate::{Afresh, Attempt, Budget, Record, Redo};
 
 stored_as! {
     Record => RecordV1, Attempt => AttemptV1, Afresh => AfreshV1, Options => OptionsV1,
-    Budget => BudgetV1,
+    Budget => BudgetV1, Redo => RedoV1,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,6 +45,8 @@ struct AttemptV1 {
     stop: Stop,
     issues: Issues,
     correction: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    redos: Vec<Redo>,
     repairs: Vec<Repair>,
     reviews: Vec<Record>,
     replayed: bool,
@@ -54,6 +56,15 @@ struct AttemptV1 {
     usage: Usage,
     elapsed: Duration,
     native: Option<Native>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Redo")]
+struct RedoV1 {
+    path: Path,
+    rejected: String,
+    issues: Issues,
+    silent: bool,
 }
 
 #[derive(Serialize, Deserialize)]
