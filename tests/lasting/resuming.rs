@@ -140,6 +140,33 @@ async fn a_tool_that_finishes_while_no_one_polls_its_call_is_not_run_again() {
 }
 
 #[tokio::test]
+async fn a_damaged_result_is_an_error_that_names_its_file_and_no_tool_runs() {
+    let (folder, (sent, mail)) = (tempfile::tempdir().unwrap(), mpsc::channel());
+    let send = Tool::new("send", "Sends mail", async move |place: Place| sent.send(place.room));
+    let script = Scripted::new([
+        Step::call("send", r#"{"room":"hall"}"#).and_call("send", r#"{"room":"attic"}"#),
+        Step::error(ProviderError::new(Fault::Transient, "down")),
+    ]);
+    let agent = script.model().memoized(&folder).agent().tool(send).prose();
+    agent.ask("Go.").await.unwrap_err();
+    let files = fs::read_dir(folder.path().join("results")).unwrap();
+    let files = Vec::from_iter(files.map(|file| file.unwrap().path()));
+    assert_eq!((files.len(), mail.try_iter().count()), (2, 2));
+    // The other call has no result, so it would run if its turn went ahead.
+    for (damaged, lost) in [(&files[0], &files[1]), (&files[1], &files[0])] {
+        fs::write(damaged, "{").unwrap();
+        fs::remove_file(lost).unwrap();
+        let error = agent.ask("Go.").await.unwrap_err();
+        assert_eq!(
+            (error.kind(), error.storage().unwrap().path()),
+            (ErrorKind::Storage, &**damaged)
+        );
+        tokio::task::yield_now().await;
+        assert_eq!((mail.try_iter().count(), script.requests().len()), (0, 2));
+    }
+}
+
+#[tokio::test]
 async fn a_loop_of_replays_lets_a_timeout_fire() {
     let folder = tempfile::tempdir().unwrap();
     let agent = counter().model().memoized(&folder).agent().prose();

@@ -24,7 +24,7 @@ pub(crate) trait Backend: Send {
         calls: Vec<ToolCall>,
         limit: Option<Duration>,
         attempt: &Attempt,
-    ) -> Vec<Running>;
+    ) -> Result<Vec<Running>, StorageError>;
 
     fn accepted(&mut self, _record: &Record) -> Result<(), StorageError> {
         Ok(())
@@ -115,7 +115,12 @@ impl Backend for Live {
         Ok(Replying { events: events.boxed(), span, recorded: None })
     }
 
-    fn run(&mut self, calls: Vec<ToolCall>, limit: Option<Duration>, _: &Attempt) -> Vec<Running> {
-        calls.into_iter().map(|call| self.toolbox.run(call, limit, |_| {})).collect()
+    fn run(
+        &mut self,
+        calls: Vec<ToolCall>,
+        limit: Option<Duration>,
+        _: &Attempt,
+    ) -> Result<Vec<Running>, StorageError> {
+        Ok(calls.into_iter().map(|call| self.toolbox.run(call, limit, |_| {})).collect())
     }
 }

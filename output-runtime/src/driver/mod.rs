@@ -188,8 +188,13 @@ impl<'r, V> Driver<'r, V> {
                 Err(cause) => Work::Ended(Some(cause)),
             },
             Next::Run { calls, limit } => {
-                self.unreported.extend(calls.iter().cloned().map(Progress::ToolStarted));
-                Work::Running(join_all(self.backend.run(calls, limit, &self.conversation.attempt)))
+                match self.backend.run(calls.clone(), limit, &self.conversation.attempt) {
+                    Ok(running) => {
+                        self.unreported.extend(calls.into_iter().map(Progress::ToolStarted));
+                        Work::Running(join_all(running))
+                    }
+                    Err(error) => Work::Ended(Some(error.into())),
+                }
             }
             Next::Check(candidate) => Work::Checking((self.judge)(candidate, &self.conversation)),
             Next::Accept => Work::Ended(None),

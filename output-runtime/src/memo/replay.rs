@@ -104,7 +104,7 @@ impl Backend for Replay {
         calls: Vec<ToolCall>,
         limit: Option<Duration>,
         attempt: &Attempt,
-    ) -> Vec<Running> {
+    ) -> Result<Vec<Running>, StorageError> {
         if !attempt.replayed {
             self.recording.turns.push(Turn::new(attempt));
             // The backlog keeps a write that fails, and the reply will say so.
@@ -113,19 +113,24 @@ impl Backend for Replay {
         let stored = self.recording.turns.get(self.turn).map_or(&[][..], |turn| &turn.results);
         let turn =
             stored.is_empty().then(|| Digest::of(&(&self.recording.call, self.turn, &calls)));
-        let start = |(index, call): (usize, ToolCall)| {
+        // Every file is read first, so that no tool starts in a turn that a damaged one ends.
+        let mut found = Vec::new();
+        for index in 0..calls.len() {
             let file = turn.map(|turn| RESULTS.name("", Digest::of(&(turn, index))));
             self.result_files.extend(file.clone());
-            let earlier = || {
-                RESULTS.read(&self.memo.folder, file.as_ref().filter(|_| attempt.replayed)?).ok()?
+            let known = match &file {
+                Some(file) if attempt.replayed => RESULTS.read(&self.memo.folder, file)?,
+                _ => stored.get(index).cloned(),
             };
-            let known = stored.get(index).cloned().or_else(earlier);
-            match known.filter(|result| result.failed || !self.live.toolbox.reruns(&call.name)) {
-                Some(result) => std::future::ready(result).boxed(),
-                None => self.live.toolbox.run(call, limit, save_result(self.memo.clone(), file)),
-            }
+            found.push((file, known));
+        }
+        let start = |(call, (file, known)): (ToolCall, (_, Option<ToolResult>))| match known
+            .filter(|result| result.failed || !self.live.toolbox.reruns(&call.name))
+        {
+            Some(result) => std::future::ready(result).boxed(),
+            None => self.live.toolbox.run(call, limit, save_result(self.memo.clone(), file)),
         };
-        calls.into_iter().enumerate().map(start).collect()
+        Ok(calls.into_iter().zip(found).map(start).collect())
     }
 
     fn accepted(&mut self, record: &Record) -> Result<(), StorageError> {
