@@ -12,7 +12,8 @@ pub use crate::partial::derived::*;
 pub use crate::partial::{Growth, Step, Whole};
 pub use crate::read::Start;
 pub use crate::shape::{
-    Enum, Field, Layout, Len, Limit, Named, Pattern, Range, Rules, Shape, Struct, Variant,
+    Enum, Field, Layout, Len, Limit, Named, Pattern, Place, Placed, Range, Rules, Shape, Struct,
+    Variant, placed,
 };
 pub use crate::thinking::{ThinkingFilter, without_thinking};
 pub use crate::transcript::AsyncRefine;

@@ -1,5 +1,6 @@
 //! A type after checking. The emitter takes it as it is.
 
+use syn::ext::IdentExt;
 use syn::{
     Expr, ExprPath, Generics, Ident, LitStr, Member, Path, Type, Visibility, WherePredicate,
 };
@@ -35,6 +36,17 @@ pub enum Data {
     },
     /// The type as a whole was refused.
     Invalid,
+}
+
+impl Data {
+    /// That of a struct, or one for each variant.
+    pub fn bodies(&self) -> Vec<&Body> {
+        match self {
+            Self::Struct(body) => vec![body],
+            Self::Enum(choice) => choice.variants.iter().map(|variant| &variant.body).collect(),
+            Self::Converted { .. } | Self::Invalid => Vec::new(),
+        }
+    }
 }
 
 pub struct Enum {
@@ -104,6 +116,14 @@ impl Field {
     /// The model writes some other type than the field's own, and the rules are about that.
     pub fn is_converted(&self) -> bool {
         self.transform.is_some() || self.foreign
+    }
+}
+
+/// A field's name without any `r#`, or its position.
+pub fn rust_name(member: &Member) -> String {
+    match member {
+        Member::Named(ident) => ident.unraw().to_string(),
+        Member::Unnamed(position) => position.index.to_string(),
     }
 }
 

@@ -33,6 +33,9 @@ impl Shape {
     }
 
     fn own_defect(&self) -> Option<String> {
+        if let Shape::Named(named) = self {
+            return named.places.iter().find_map(|place| place.defect(named.shape));
+        }
         if let Shape::Enum(Enum { layout: Layout::Internal(_), variants, .. }) = self {
             let mut tagged = variants.iter().filter(|variant| !variant.untagged);
             let name =

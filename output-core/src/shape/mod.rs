@@ -3,6 +3,7 @@
 mod defect;
 mod kinds;
 mod pattern;
+mod place;
 mod range;
 mod rules;
 mod tool_name;
@@ -11,6 +12,7 @@ pub(crate) mod written;
 pub(crate) use defect::misplaced_async_refine;
 pub(crate) use kinds::Kinds;
 pub use pattern::Pattern;
+pub use place::{Place, Placed, placed};
 pub use range::{Interval, Limit, Ordered, Range};
 pub use rules::{Len, Rules};
 pub(crate) use tool_name::ToolName;
@@ -116,6 +118,8 @@ pub struct Named {
     pub identity: (fn() -> &'static str, u32),
     /// It has an async refine, which runs only on a whole reply.
     pub refines_async: bool,
+    /// The `at` of each of its refines, and of its fields' refines.
+    pub places: &'static [Place],
     /// Its JSON form.
     pub shape: &'static Shape,
 }

@@ -1,6 +1,7 @@
 //! Joins serde's reading of a type with our attributes, and refuses what doesn't fit together.
 
 mod field;
+mod place;
 mod types;
 
 use std::collections::BTreeSet;
@@ -29,7 +30,7 @@ pub fn container<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Container<'
     let (async_refines, refines) = parse::refines(&input.attrs, errors)
         .into_iter()
         .partition(|refine| refine.asyncness.is_some());
-    Container {
+    let mut container = Container {
         ident: &input.ident,
         visibility: &input.vis,
         generics: &input.generics,
@@ -43,7 +44,10 @@ pub fn container<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Container<'
         capture: parse::capture(&input.attrs, errors),
         packed: serde.as_ref().is_some_and(|serde| serde.attrs.is_packed()),
         data: serde.map_or(Data::Invalid, |serde| data(&serde, errors)),
-    }
+    };
+    let refines = container.refines.iter_mut().chain(&mut container.async_refines);
+    place::check(&container.data, refines, errors);
+    container
 }
 
 fn read_serde<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Option<ast::Container<'a>> {

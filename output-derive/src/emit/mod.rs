@@ -13,6 +13,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Type};
 
 use crate::model::{Container, Transform};
+use crate::parse::Refine;
 
 pub fn implement(container: &Container<'_>) -> TokenStream {
     let Container { ident, library, .. } = container;
@@ -36,9 +37,7 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
         }
     });
     let async_refines = (!container.async_refines.is_empty()).then(|| {
-        let functions = container.async_refines.iter().map(|refine| &refine.function);
-        let refines = functions
-            .map(|function| quote_spanned!(at(function)=> __lib::IntoAsyncRefine::<Self, _>::erased(#function)));
+        let refines = container.async_refines.iter().map(|refine| async_refine(container, refine));
         quote! {
             fn async_refines() -> __lib::Vec<__lib::AsyncRefine<'static, Self>> {
                 __lib::vec![#(#refines),*]
@@ -82,6 +81,22 @@ pub fn implement(container: &Container<'_>) -> TokenStream {
             #check_tool
         };
     }
+}
+
+fn async_refine(container: &Container<'_>, refine: &Refine) -> TokenStream {
+    let (function, variant) = (&refine.function, read::variant(container));
+    let placed = refine.at().map_or_else(
+        || quote!(#function),
+        |path| {
+            quote_spanned!(at(function)=> __lib::Placed {
+                function: #function,
+                shape: <Self as __lib::Output>::SHAPE,
+                variant: (|__value: &Self| #variant) as fn(&Self) -> __lib::Option<__lib::usize>,
+                at: #path,
+            })
+        },
+    );
+    quote_spanned!(at(function)=> __lib::IntoAsyncRefine::<Self, _>::erased(#placed))
 }
 
 /// A span that points at the user's tokens, yet is still known as generated, so lints pass over it.

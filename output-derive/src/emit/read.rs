@@ -35,7 +35,18 @@ pub fn container(container: &Container<'_>) -> TokenStream {
         }
         Data::Invalid => quote!(__lib::None),
     };
-    refined(read, &container.refines, &quote!(Self), &shape)
+    refined(read, &container.refines, &quote!(Self), &shape, &variant(container))
+}
+
+/// The index of the variant of `__value`, as an `Option`.
+pub fn variant(container: &Container<'_>) -> TokenStream {
+    let Data::Enum(choice) = &container.data else { return quote!(__lib::None) };
+    let (idents, indices) = (choice.variants.iter().map(|it| &it.ident), 0..choice.variants.len());
+    quote!(match __value {
+        #(Self::#idents { .. } => __lib::Some(#indices),)*
+        #[allow(unreachable_patterns)]
+        _ => __lib::None,
+    })
 }
 
 fn body(body: &Body, constructor: &TokenStream, shape: &TokenStream) -> TokenStream {
@@ -106,7 +117,13 @@ pub fn field(field: &Field) -> TokenStream {
             quote!(#transformer.read(__reader, __field.rules))
         }
     };
-    read = refined(read, &field.refines, &quote!(#ty), &quote!((__field.shape)()));
+    read = refined(
+        read,
+        &field.refines,
+        &quote!(#ty),
+        &quote!((__field.shape)()),
+        &quote!(__lib::None),
+    );
     if let Some(default) = field.default.as_ref().filter(|it| !matches!(it, Fallback::Base)) {
         let value = fallback(default, member, ty);
         read = quote!(if __reader.defaults(__field) { let __given: #ty = #value; __lib::Some(__given) } else { #read });
@@ -124,11 +141,15 @@ fn refined(
     refines: &[Refine],
     ty: &TokenStream,
     shape: &TokenStream,
+    variant: &TokenStream,
 ) -> TokenStream {
     if refines.is_empty() {
         return read;
     }
-    let verdicts = refines.iter().map(verdict);
+    let verdicts = refines.iter().map(|refine| match (verdict(refine), refine.at()) {
+        (issues, Some(at)) => quote!(__lib::placed(#issues, #shape, #variant, #at)),
+        (issues, None) => issues,
+    });
     quote!({
         let __start = __reader.start();
         let __read: __lib::Option<#ty> = #read;

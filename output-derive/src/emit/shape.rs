@@ -3,12 +3,12 @@
 use heck::ToSnakeCase;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::ext::IdentExt;
-use syn::{LitStr, Member, Type};
+use syn::{LitStr, Type};
 
 use super::rules::{self, Subject};
 use super::{at, defaults, transformer};
-use crate::model::{Body, Container, Data, Enum, Field, Form, Layout, Variant};
+use crate::model::{Body, Container, Data, Enum, Field, Form, Layout, Variant, rust_name};
+use crate::parse::Refine;
 
 pub fn container(container: &Container<'_>) -> TokenStream {
     let Container { name, tool, .. } = container;
@@ -25,12 +25,14 @@ pub fn container(container: &Container<'_>) -> TokenStream {
         }
         Data::Invalid => quote!(__lib::Shape::Any),
     };
+    let places = places(container);
     quote! {
         &__lib::Shape::Named(__lib::Named {
             name: #name,
             tool: #tool,
             description: #description,
             refines_async: #refines_async,
+            places: &[#(#places),*],
             identity: (__lib::type_name::<Self>, ::core::line!()),
             shape: &#shape,
         })
@@ -91,24 +93,12 @@ fn body(body: &Body) -> Option<TokenStream> {
 
 fn field(body: &Body, field: &Field) -> TokenStream {
     let Field { name, aliases, .. } = field;
-    let slot = field_slot(field);
-    let shape = match &field.transform {
-        Some(transform) => {
-            let transformer = transformer(transform, &field.ty);
-            quote!(#transformer.shape)
-        }
-        None => quote!(#slot::shape),
-    };
-    let ident = if let Member::Named(ident) = &field.member {
-        Some(ident.unraw().to_string())
-    } else {
-        None
-    };
+    let (shape, ident) = (written(field), rust_name(&field.member));
     let needs_escapes = name.contains(|c: char| c < ' ' || c == '"' || c == '\\');
     let rules = rules::build(&field.rules, &Subject::of(field));
     let default = defaults::is_usable(body, field, rules.is_some());
     let parts = [
-        ident.filter(|ident| ident != name).map(|ident| quote!(ident: #ident)),
+        (ident != *name).then(|| quote!(ident: #ident)),
         (!aliases.is_empty()).then(|| quote!(aliases: &[#(#aliases),*])),
         field.description.as_ref().map(|text| quote!(description: #text)),
         rules.map(|rules| quote!(rules: #rules)),
@@ -119,4 +109,31 @@ fn field(body: &Body, field: &Field) -> TokenStream {
     ];
     let parts = parts.iter().flatten();
     quote!(__lib::Field { name: #name, shape: #shape, #(#parts,)* ..__lib::Field::NEW })
+}
+
+/// The function that gives the shape of what the model writes for a field.
+fn written(field: &Field) -> TokenStream {
+    match &field.transform {
+        Some(transform) => {
+            let transformer = transformer(transform, &field.ty);
+            quote!(#transformer.shape)
+        }
+        None => {
+            let slot = field_slot(field);
+            quote!(#slot::shape)
+        }
+    }
+}
+
+fn places(container: &Container<'_>) -> Vec<TokenStream> {
+    let own = container.refines.iter().chain(&container.async_refines).filter_map(Refine::at);
+    let mut places =
+        Vec::from_iter(own.map(|at| quote!(__lib::Place { path: #at, field: __lib::None })));
+    for field in container.data.bodies().into_iter().flat_map(|body| &body.fields) {
+        for at in field.refines.iter().filter_map(Refine::at) {
+            let shape = written(field);
+            places.push(quote!(__lib::Place { path: #at, field: __lib::Some(#shape) }));
+        }
+    }
+    places
 }

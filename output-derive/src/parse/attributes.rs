@@ -2,7 +2,7 @@
 
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Expr, ExprLit, Lit, Meta, Token, parse_quote};
+use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta, Token, parse_quote};
 
 use super::{Options, RefineOptions, ungrouped};
 use crate::errors::{Errors, error};
@@ -11,6 +11,12 @@ pub struct Refine {
     pub function: Expr,
     pub asyncness: Option<Token![async]>,
     pub options: RefineOptions,
+}
+
+impl Refine {
+    pub fn at(&self) -> Option<&LitStr> {
+        self.options.at.as_ref().map(|at| &at.value)
+    }
 }
 
 fn named<'a>(attrs: &'a [Attribute], name: &'a str) -> impl Iterator<Item = &'a Attribute> {

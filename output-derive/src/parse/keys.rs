@@ -93,6 +93,8 @@ fn advice<T: Options>(key: &Meta, name: &str, hint: &str) -> String {
         "name" => {
             return r#"`name` names a type's tool: to rename a field, use `#[serde(rename = "...")]`"#.into();
         }
+        "at" => return r#"`at` goes in a refine: `#[refine(f, at = "field")]`"#.into(),
+        "path" | "field" if knows::<T>(&syn::parse_quote!(at)) => "did you mean `at`?",
         "crate" => return "`crate` goes on the type: move it there".into(),
         "describe" | "refine" | "capture" => {
             return format!("`{name}` is an attribute of its own: write `#[{name}(...)]`");

@@ -53,6 +53,8 @@ pub struct Rules {
 pub struct RefineOptions {
     /// Given for a function that returns `bool`.
     pub message: Option<Keyed<Expr>>,
+    /// The field that its issues are about.
+    pub at: Option<Keyed<LitStr>>,
 }
 
 impl Options for TypeOptions {
