@@ -57,9 +57,9 @@ impl Provider for Llama {
             format_with_tools: true,
             shows_schema: !self.schema_in_prompt,
             concurrency: engine::WIDTH,
-            fails_early: true,
+            fails_early: false,
             copies_mistakes: true,
-            resumes: false,
+            resumes: true,
         }
     }
 

@@ -9,6 +9,7 @@ mod forks;
 mod loading;
 mod process;
 mod prompts;
+mod resuming;
 mod support;
 mod thinking;
 mod tiny;

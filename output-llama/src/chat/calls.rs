@@ -13,6 +13,11 @@ pub fn head(name: &str) -> String {
     format!(r#"{{"name": {}, "arguments": "#, Value::from(name))
 }
 
+/// All of a block that comes before the arguments of its first call.
+pub fn opening(name: &str) -> String {
+    format!("{CALLS_START}[{}", head(name))
+}
+
 /// The list between the tags, from names and arguments.
 pub fn write<'a>(calls: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
     let calls = calls.into_iter().map(|(name, arguments)| format!("{}{arguments}}}", head(name)));

@@ -2,7 +2,8 @@
 
 use output_runtime::provider::{Event, Stop};
 
-use super::calls::{self, CALLS_END, CALLS_START};
+use super::calls::{self, CALLS_START};
+use crate::sampling::cursor::{Cursor, Place};
 
 /// Where in a reply its calls can begin.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +18,8 @@ pub struct Splitter {
     unsent: Vec<u8>,
     calls_begin: CallsBegin,
     terminal: Option<Terminal>,
+    /// How many of the next bytes are an answer's given start, which is in no event.
+    given: usize,
 }
 
 /// A tool that is called alone, so its arguments can be shown as they come.
@@ -24,20 +27,30 @@ struct Terminal {
     name: String,
     /// All of the block that comes before its arguments.
     head: String,
+    /// Follows the arguments, up to the brace that closes the call.
+    cursor: Cursor,
     shown: usize,
+    is_resumed: bool,
 }
 
 impl Splitter {
-    pub fn new(calls_begin: CallsBegin, terminal: Option<&str>) -> Self {
-        let terminal = terminal.map(|name| {
-            let head = format!("{CALLS_START}[{}", calls::head(name));
-            Terminal { name: name.into(), shown: head.len(), head }
+    /// The first `given` bytes of the terminal's arguments, or else of the text, are not shown.
+    pub fn new(calls_begin: CallsBegin, terminal: Option<&str>, given: usize) -> Self {
+        let terminal = terminal.map(|name| Terminal {
+            name: name.into(),
+            head: calls::opening(name),
+            cursor: Cursor::new(Place::Json),
+            shown: given,
+            is_resumed: given > 0,
         });
-        Self { unsent: Vec::new(), calls_begin, terminal }
+        let given = if terminal.is_some() { 0 } else { given };
+        Self { unsent: Vec::new(), calls_begin, terminal, given }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
-        self.unsent.extend(bytes);
+        let skipped = self.given.min(bytes.len());
+        self.given -= skipped;
+        self.unsent.extend(&bytes[skipped..]);
     }
 
     /// Drains the text, except for an end that may be the start of calls or of a character.
@@ -57,15 +70,20 @@ impl Splitter {
         (end > 0).then(|| Event::Text(String::from_utf8_lossy(text.as_slice()).into_owned()))
     }
 
-    /// More of the terminal's arguments, except for the last bytes, which may close the block.
+    /// More of the terminal's arguments.
     pub fn take_arguments(&mut self) -> Option<Event> {
         let terminal = self
             .terminal
             .as_mut()
             .filter(|terminal| self.unsent.starts_with(terminal.head.as_bytes()))?;
-        let more = self
-            .unsent
-            .get(terminal.shown..self.unsent.len().checked_sub("}]".len() + CALLS_END.len())?)?;
+        let cursor = &mut terminal.cursor;
+        for byte in self.unsent[terminal.head.len() + cursor.text.len()..].chunks(1) {
+            if cursor.place == Place::Json && cursor.open.is_empty() && byte == b"}" {
+                break;
+            }
+            cursor.advance(byte);
+        }
+        let more = cursor.text.get(terminal.shown..)?;
         let more = more.get(..whole_characters(more)).filter(|more| !more.is_empty())?;
         terminal.shown += more.len();
         Some(Event::Arguments {
@@ -84,7 +102,8 @@ impl Splitter {
                 Err(error) => *stop = Stop::Malformed(format!("the calls are not JSON: {error}")),
             }
         }
-        Vec::from_iter((!rest.is_empty()).then(|| Event::Text(rest.into_owned())))
+        let holds_start = self.terminal.as_ref().is_some_and(|terminal| terminal.is_resumed);
+        Vec::from_iter((!rest.is_empty() && !holds_start).then(|| Event::Text(rest.into_owned())))
     }
 }
 
@@ -104,7 +123,7 @@ mod tests {
 
     /// The text and the calls' arguments of a reply that arrives byte by byte.
     fn split(calls_begin: CallsBegin, reply: &[u8], mut stop: Stop) -> (String, Vec<String>) {
-        let (mut splitter, mut events) = (Splitter::new(calls_begin, None), Vec::new());
+        let (mut splitter, mut events) = (Splitter::new(calls_begin, None, 0), Vec::new());
         for &byte in reply {
             splitter.push(&[byte]);
             events.extend(splitter.take_text());
@@ -132,7 +151,7 @@ mod tests {
     #[test]
     fn a_terminals_arguments_are_shown_without_the_block_around_them() {
         let (mut splitter, mut shown) =
-            (Splitter::new(CallsBegin::AtStart, Some("a")), String::new());
+            (Splitter::new(CallsBegin::AtStart, Some("a"), 0), String::new());
         for byte in BLOCK.bytes() {
             splitter.push(&[byte]);
             if let Some(Event::Arguments { text, .. }) = splitter.take_arguments() {

@@ -39,7 +39,7 @@ impl Transcript {
         }
         let has_tags = !request.tools.is_empty()
             || request.messages().any(|message| matches!(message, Message::Results(_)));
-        let thinks = request.settings.thinking == Some(true);
+        let thinks = request.settings.thinking == Some(true) && request.resume.is_none();
         Self { system, turns: turns(request.messages(), has_tags), thinks }
     }
 

@@ -1,5 +1,6 @@
 //! The context's KV cells: which tokens each sequence holds, and what sequences can share.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use llama_cpp_2::DecodeError;
@@ -53,14 +54,22 @@ impl<'m> Cache<'m> {
         !self.idle.is_empty()
     }
 
+    /// What each sequence that begins with `tokens` holds after them.
+    pub fn continuations(&self, tokens: &[TokenId]) -> impl Iterator<Item = &[TokenId]> {
+        self.held.iter().filter_map(move |held| held.strip_prefix(tokens))
+    }
+
     /// Takes an idle sequence and leaves it holding a prefix of `tokens`. There must be one.
-    pub fn claim(&mut self, tokens: &[TokenId]) -> Seq {
+    ///
+    /// The first `asked` of them come before the reply.
+    pub fn claim(&mut self, tokens: &[TokenId], asked: usize) -> Seq {
         // An earlier turn, or an earlier reply to the same prompt, is of no further use on its own.
-        let superseded = |&seq: &Seq| {
-            let held = &self.held[seq];
-            !held.is_empty() && (tokens.starts_with(held) || held.starts_with(tokens))
-        };
-        let seq = self.idle.remove(self.idle.iter().position(superseded).unwrap_or(0));
+        let superseded = self.idle.iter().enumerate().filter_map(|(index, &seq)| {
+            let common = common_prefix(&self.held[seq], tokens);
+            (common > 0 && common >= self.held(seq).min(asked).min(tokens.len()))
+                .then_some((Reverse(common), index))
+        });
+        let seq = self.idle.remove(superseded.min().map_or(0, |(_, index)| index));
         self.truncate(seq, common_prefix(&self.held[seq], tokens));
         seq
     }

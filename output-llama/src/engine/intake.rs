@@ -3,10 +3,14 @@
 use std::sync::Arc;
 
 use llama_cpp_2::model::LlamaModel;
-use output_runtime::provider::{Event, Message, ProviderError, Request, Settings};
+use output_runtime::provider::{
+    Event, Expected, Message, ProviderError, Request, Resume, Settings,
+};
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::cache::Cache;
 use super::job::Job;
+use super::start::Start;
 use crate::chat::prompt::Prompter;
 use crate::chat::transcript::Transcript;
 use crate::request_error;
@@ -21,6 +25,7 @@ pub struct Order {
     pub transcript: Transcript,
     /// `None` is free text, which needs no grammar.
     pub replies: Option<Replies>,
+    pub resume: Option<Resume>,
     pub settings: Settings,
     pub listener: Listener,
 }
@@ -35,7 +40,11 @@ impl Order {
             return Err(ProviderError::setup("the `llama:` provider has no `extra` fields"));
         }
         let (transcript, replies) = (Transcript::new(&request), Replies::new(&request));
-        Ok(Self { transcript, replies, settings: request.settings.clone(), listener })
+        let resume = request.resume.cloned();
+        if resume.is_some() && matches!(request.expected, Expected::Prose { .. }) {
+            return Err(request_error("only an answer or a terminal's arguments can be resumed"));
+        }
+        Ok(Self { transcript, replies, resume, settings: request.settings.clone(), listener })
     }
 }
 
@@ -59,11 +68,21 @@ impl Intake {
     }
 
     /// The order's job, unless the order is over already: dropped, refused, or answered by its grammar alone.
-    pub fn accept(&mut self, order: Order) -> Option<Job> {
+    pub fn accept(&mut self, order: Order, cache: &Cache<'_>) -> Option<Job> {
         let listener = Some(order.listener.clone()).filter(|listener| !listener.is_closed())?;
         let job = self.prompter.encode(&order.transcript, self.context).and_then(|prompt| {
             let guide = order.replies.as_ref().map(|replies| self.grammars.start(replies));
-            Ok(Job::start(order, prompt, guide.transpose()?, self.context, self.vocabulary.clone()))
+            let terminal = order.replies.as_ref().and_then(Replies::terminal);
+            let start = |resume| Start::new(resume, terminal, &prompt, cache, &self.vocabulary);
+            let start = order.resume.as_ref().map(start);
+            Ok(Job::start(
+                order,
+                prompt,
+                start,
+                guide.transpose()?,
+                self.context,
+                self.vocabulary.clone(),
+            ))
         });
         job.map_err(|error| listener.send(Err(error))).ok().filter(|job| !job.over)
     }

@@ -6,6 +6,7 @@ use llguidance::toktrie::TokenId;
 use output_runtime::provider::{Cutoff, Event, Finish, ProviderError, Stop, Usage};
 
 use super::intake::{Listener, Order};
+use super::start::Start;
 use crate::chat::reply::{CallsBegin, Splitter};
 use crate::chat::thinking::Thinking;
 use crate::sampling::guide::{Guide, Step};
@@ -19,6 +20,9 @@ type Going = Result<(), Result<Stop, ProviderError>>;
 pub struct Job {
     /// The prompt, the reply so far, and then any tokens on trial.
     pub tokens: Vec<TokenId>,
+    /// How many of them come before the reply.
+    pub asked: usize,
+    /// How many of them are input: those, and a resumed reply's start.
     pub prompt: usize,
     /// How many of the prompt's tokens were decoded for this job, and not found in the cache.
     pub decoded: usize,
@@ -28,6 +32,8 @@ pub struct Job {
     /// The caller chose the seed, and expects the same reply again.
     pub is_seeded: bool,
     on_trial: usize,
+    /// Of what the model has picked since the last report.
+    log_probability: f64,
     /// The most that `tokens` may hold, and the limit that this comes from.
     limit: (usize, Cutoff),
     sampler: Sampler,
@@ -43,8 +49,9 @@ pub struct Job {
 impl Job {
     /// A job that has written all that its grammar forces at the start.
     pub fn start(
-        Order { transcript, replies, settings, listener }: Order,
+        Order { transcript, replies, resume, settings, listener }: Order,
         prompt: Vec<TokenId>,
+        start: Option<Start>,
         guide: Option<Guide>,
         context: usize,
         vocabulary: Arc<Vocabulary>,
@@ -56,6 +63,7 @@ impl Job {
             _ => (context, Cutoff::Context(Some(context as u32))),
         };
         let mut job = Self {
+            asked: prompt.len(),
             prompt: prompt.len(),
             tokens: prompt,
             decoded: 0,
@@ -63,19 +71,22 @@ impl Job {
             over: false,
             is_seeded: settings.seed.is_some(),
             on_trial: 0,
+            log_probability: 0.0,
             limit,
-            sampler: Sampler::new(&settings),
+            sampler: Sampler::new(&settings, resume.as_ref()),
             guide,
             thinking: transcript.thinks.then(Thinking::default),
             thinking_tokens: 0,
             splitter: Splitter::new(
                 replies.as_ref().map_or(CallsBegin::Nowhere, Replies::calls_begin),
                 replies.as_ref().and_then(Replies::terminal),
+                resume.map_or(0, |resume| resume.start.len()),
             ),
             vocabulary,
             listener,
         };
-        let going = job.write_forced();
+        let going =
+            start.map_or(Ok(()), |start| job.write_start(start)).and_then(|()| job.write_forced());
         job.report(going);
         job
     }
@@ -93,6 +104,16 @@ impl Job {
 
     pub fn fail(&mut self, error: ProviderError) {
         self.report(Err(Err(error)));
+    }
+
+    fn write_start(&mut self, Start { settled, open, resumed }: Start) -> Going {
+        let refused = || Ok(Stop::Malformed("the reply's start does not fit the schema".into()));
+        let written = settled.into_iter().try_for_each(|token| self.write(token, false));
+        self.prompt = self.tokens.len();
+        written.map_err(|end| end.or_else(|_| refused()))?;
+        let guide = self.guide.as_mut().ok_or_else(refused)?;
+        guide.resumed = resumed;
+        guide.accepts(&open).then_some(()).ok_or_else(refused)
     }
 
     fn write_chosen(&mut self, logits: &[f32]) -> Going {
@@ -114,8 +135,12 @@ impl Job {
             Some(guide) => guide.choose(scores),
             None => scores
                 .text(|token| vocabulary.is_prose(token))
+                .inspect(|&token| self.log_probability = scores.log_probability(token))
                 .map(|token| Step::Write(vec![token])),
         };
+        if let (Some(guide), Some(Step::Write(_) | Step::Leave(..))) = (&mut self.guide, &step) {
+            self.log_probability = std::mem::take(&mut guide.log_probability);
+        }
         match step.ok_or_else(damaged)? {
             Step::Try(token) => {
                 self.on_trial += 1;
@@ -163,8 +188,23 @@ impl Job {
         Ok(())
     }
 
+    fn usage(&self) -> Usage {
+        // A new reply that the grammar wrote alone never touched the cache.
+        let is_untouched = self.sampled == 0 && self.prompt == self.asked;
+        let cached = if is_untouched { 0 } else { self.prompt.saturating_sub(self.decoded) };
+        Usage {
+            input: self.prompt as u64,
+            cached: cached as u64,
+            output: (self.tokens.len() - self.prompt) as u64,
+            thinking: self.thinking_tokens as u64,
+            ..Usage::default()
+        }
+    }
+
     fn report(&mut self, going: Going) {
+        let (usage, log_probability) = (self.usage(), std::mem::take(&mut self.log_probability));
         let send = |event| _ = self.listener.send(Ok(event));
+        send(Event::Stepped { usage, log_probability });
         [self.splitter.take_text(), self.splitter.take_arguments()]
             .into_iter()
             .flatten()
@@ -175,15 +215,6 @@ impl Job {
             let first_id = self.tokens.iter().fold(0, |hash, &token| mix(hash ^ u64::from(token)));
             self.splitter.take_rest(stop, first_id).into_iter().for_each(send);
         }
-        // A reply that the grammar wrote alone never touched the cache.
-        let cached = if self.sampled == 0 { 0 } else { self.prompt.saturating_sub(self.decoded) };
-        let usage = Usage {
-            input: self.prompt as u64,
-            cached: cached as u64,
-            output: (self.tokens.len() - self.prompt) as u64,
-            thinking: self.thinking_tokens as u64,
-            ..Usage::default()
-        };
         tracing::debug!(usage.input, usage.cached, usage.output, self.sampled, "finished a reply");
         let _ = self.listener.send(end.map(|stop| Event::Finish(Finish::new(stop, usage))));
         self.over = true;

@@ -5,6 +5,7 @@ mod intake;
 mod job;
 mod native;
 mod scheduler;
+mod start;
 
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};

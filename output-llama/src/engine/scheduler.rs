@@ -65,10 +65,10 @@ impl<'m> Scheduler<'m> {
             let next = self
                 .paused
                 .pop_front()
-                .or_else(|| orders.find_map(|order| self.intake.accept(order)));
+                .or_else(|| orders.find_map(|order| self.intake.accept(order, &self.cache)));
             let Some(job) = next else { return };
             if !job.is_dropped() {
-                self.live.push(Live { seq: self.cache.claim(reusable(&job)), job });
+                self.live.push(Live { seq: self.cache.claim(reusable(&job), job.asked), job });
             }
         }
     }
@@ -166,7 +166,7 @@ impl<'m> Scheduler<'m> {
     }
 
     fn retire(&mut self) {
-        // A dropped job's cells are kept too, since a stream that stops an attempt goes on to correct it.
+        // A dropped job's cells are kept too, since the loop stops a reply in order to resume it.
         for live in self.live.extract_if(.., |live| live.job.over || live.job.is_dropped()) {
             self.cache.keep(live.seq);
             self.full = false;

@@ -19,11 +19,13 @@ pub struct Cursor {
     pub open: Vec<u8>,
     /// The reply so far.
     pub text: Vec<u8>,
+    /// Where in `text` the latest string opened.
+    pub quote: usize,
 }
 
 impl Cursor {
     pub fn new(place: Place) -> Self {
-        Self { place, open: Vec::new(), text: Vec::new() }
+        Self { place, open: Vec::new(), text: Vec::new(), quote: 0 }
     }
 
     pub fn advance(&mut self, bytes: &[u8]) {
@@ -35,7 +37,10 @@ impl Cursor {
                 }
                 (Place::Json, b'[' | b'{') => self.open.push(byte),
                 (Place::Json, b']' | b'}') => _ = self.open.pop(),
-                (Place::Json, b'"') | (Place::Escape, _) => self.place = Place::String,
+                (Place::Json, b'"') => {
+                    (self.place, self.quote) = (Place::String, self.text.len() - 1)
+                }
+                (Place::Escape, _) => self.place = Place::String,
                 (Place::String, b'"') => self.place = Place::Json,
                 (Place::String, b'\\') => self.place = Place::Escape,
                 _ => {}

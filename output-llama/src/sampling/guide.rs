@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::cursor::{Cursor, Place};
 use super::grammar::refusal;
+use super::resumed::Resumed;
 use super::sampler::Scores;
 use crate::vocabulary::Vocabulary;
 
@@ -34,7 +35,13 @@ enum Trial {
     /// A token that ends in a quote, which may close a string or belong to its text.
     Quote(TokenId),
     /// Tokens after a digit, and the token that ends the number if they are no part of it.
-    Number { tokens: Vec<TokenId>, ending: TokenId },
+    Number { tokens: Vec<TokenId>, ending: Ending },
+}
+
+#[derive(Clone, Copy)]
+struct Ending {
+    token: TokenId,
+    log_probability: f64,
 }
 
 pub struct Guide {
@@ -48,12 +55,25 @@ pub struct Guide {
     /// The model has just picked a digit, so only it can say whether the number is over.
     in_number: bool,
     trial: Option<Trial>,
+    pub resumed: Resumed,
+    /// Of what the model has picked for the next [`Step::Write`], over any trial.
+    pub log_probability: f64,
 }
 
 impl Guide {
     pub fn new(matcher: Matcher, start: Place, vocabulary: Arc<Vocabulary>) -> Self {
         let (cursor, mask) = (Cursor::new(start), SimpleVob::new());
-        Self { matcher, vocabulary, cursor, mask, in_text: false, in_number: false, trial: None }
+        Self {
+            matcher,
+            vocabulary,
+            cursor,
+            mask,
+            in_text: false,
+            in_number: false,
+            trial: None,
+            resumed: Resumed::default(),
+            log_probability: 0.0,
+        }
     }
 
     /// Moves past a token of the reply. `picked` says that the grammar did not force it.
@@ -92,6 +112,7 @@ impl Guide {
         for token in self.vocabulary.tok_trie().all_prefixes(&closers) {
             self.mask.allow_token(token);
         }
+        self.resumed.narrow(&mut self.mask, &self.cursor, self.vocabulary.tok_trie());
         self.in_text |= self.is_free();
         let is_forced = !self.in_number && (self.matcher.is_stopped() || self.mask.num_set() == 1);
         Ok(Vec::from_iter(
@@ -101,14 +122,22 @@ impl Guide {
 
     /// `None` means that no score is a number.
     pub fn choose(&mut self, scores: Scores<'_>) -> Option<Step> {
-        let meant = scores.likeliest(|_| true)?;
+        let trie = self.vocabulary.tok_trie();
+        let repeats = match self.trial {
+            Some(_) => Vec::new(),
+            None => self.resumed.repeats(&self.cursor, self.in_text, scores, trie),
+        };
+        repeats.iter().for_each(|&token| self.mask.disallow_token(token));
+        let meant = scores.likeliest(|token| repeats.binary_search(&token).is_err())?;
         match self.trial.take() {
             Some(Trial::Quote(quote)) => Some(self.settle_quote(quote, meant)),
             Some(Trial::Number { tokens, ending }) => {
-                Some(self.follow_number(tokens, meant, ending))
+                Some(self.follow_number(tokens, meant, ending, scores))
             }
             None if self.cursor.place == Place::Prose => {
-                Some(Step::Write(vec![scores.text(|token| self.allows(token))?]))
+                let picked = scores.text(|token| self.allows(token))?;
+                self.log_probability = scores.log_probability(picked);
+                Some(Step::Write(vec![picked]))
             }
             None if self.in_text => self.choose_in_string(meant, scores),
             None => self.choose_in_json(meant, scores),
@@ -128,17 +157,28 @@ impl Guide {
             Some(start) if ends_number(start) => Some(start),
             _ => scores.choice(|token| self.allows(token) && ends_number(token)),
         });
-        let Some(ending) = ending.flatten() else { return Some(Step::Write(vec![picked])) };
-        let next = if self.allows(meant) { picked } else { meant };
-        Some(match self.spelling(next) {
-            [b'0'..=b'9', ..] => self.follow_number(Vec::new(), next, ending),
-            _ if self.cursor.place == Place::Json => self.follow_number(Vec::new(), next, ending),
-            _ => Step::Write(vec![if self.allows(meant) { picked } else { ending }]),
-        })
+        let weigh =
+            |token| scores.log_probability(if start == Some(token) { meant } else { token });
+        let (ending, next) = (ending.flatten(), if self.allows(meant) { picked } else { meant });
+        let may_go_on =
+            self.cursor.place == Place::Json || matches!(self.spelling(next), [b'0'..=b'9', ..]);
+        if let Some(token) = ending.filter(|_| may_go_on) {
+            let ending = Ending { token, log_probability: weigh(token) };
+            return Some(self.follow_number(Vec::new(), next, ending, scores));
+        }
+        let picked = ending.filter(|_| !self.allows(meant)).unwrap_or(picked);
+        self.log_probability = weigh(picked);
+        Some(Step::Write(vec![picked]))
     }
 
     /// Lets the model go on from a digit with no mask, until it is plain whether the number goes on.
-    fn follow_number(&mut self, mut tokens: Vec<TokenId>, next: TokenId, ending: TokenId) -> Step {
+    fn follow_number(
+        &mut self,
+        mut tokens: Vec<TokenId>,
+        next: TokenId,
+        ending: Ending,
+        scores: Scores<'_>,
+    ) -> Step {
         // Letters and digits, and single signs before digits: `k`, `,000`, `/2`.
         const MORE: &str = r#"[\pL\pN]|[^"\]}\n]\pN"#;
         // After a whole answer a word is a remark, as in `8 legs`, unless it multiplies the number.
@@ -149,6 +189,7 @@ impl Guide {
         static THOUSANDS: LazyLock<Regex> = LazyLock::new(|| regex(r"^,\d{3}\b"));
 
         tokens.push(next);
+        self.log_probability += scores.log_probability(next);
         let bytes = Vec::from_iter(tokens.iter().flat_map(|&token| self.spelling(token)).copied());
         if bytes.last().is_some_and(u8::is_ascii_digit) && self.accepts(&tokens) {
             return Step::Write(tokens);
@@ -167,7 +208,8 @@ impl Guide {
         let is_next_item =
             bracket == Some(&b'[') && more.starts_with(',') && !THOUSANDS.is_match(more);
         if more.is_empty() || is_next_item {
-            return Step::Write(vec![ending]);
+            self.log_probability = ending.log_probability;
+            return Step::Write(vec![ending.token]);
         }
         let number = self.cursor.number().unwrap_or_default();
         let stop = match (bracket, self.cursor.place) {
@@ -181,6 +223,7 @@ impl Guide {
     }
 
     fn choose_in_string(&mut self, meant: TokenId, scores: Scores<'_>) -> Option<Step> {
+        self.log_probability = scores.log_probability(meant);
         let (start, bytes) = (self.allowed_start(meant), self.spelling(meant));
         if let (false, None, Ok(text)) = (self.allows(meant), start, str::from_utf8(bytes)) {
             if text.contains('\\') || !self.is_free() {
@@ -195,8 +238,10 @@ impl Guide {
             }
         }
         // A digit is not left to chance in a string either, since it may be a date's or a price's.
-        let picked = match start {
-            Some(start) => start,
+        let trie = self.vocabulary.tok_trie();
+        let early = || self.resumed.early_ending(&self.cursor, &self.mask, scores, trie);
+        let picked = match start.or_else(early) {
+            Some(ending) => ending,
             None if self.spelling(meant).iter().any(u8::is_ascii_digit) => {
                 scores.choice(|token| self.allows(token))?
             }
@@ -204,14 +249,21 @@ impl Guide {
         };
         let bytes = self.spelling(picked);
         let quote = bytes.iter().position(|&byte| byte == b'"');
-        let Some(quote) = quote.filter(|_| self.is_free()) else {
-            return Some(Step::Write(vec![picked]));
-        };
+        let quote = quote.filter(|_| self.is_free());
         // What follows the quote in the same token decides whether a list goes on. That is a choice.
-        let closes =
-            |token| self.allows(token) && self.spelling(token).starts_with(&bytes[..=quote]);
-        let picked = start.or_else(|| scores.choice(closes))?;
-        if self.spelling(picked).len() > quote + 1 || bytes[..quote].ends_with(b"\\") {
+        let picked = match quote.filter(|_| start.is_none()) {
+            Some(quote) => scores.choice(|token| {
+                self.allows(token) && self.spelling(token).starts_with(&bytes[..=quote])
+            })?,
+            None => picked,
+        };
+        let is_plain = quote.is_none_or(|quote| {
+            self.spelling(picked).len() > quote + 1 || bytes[..quote].ends_with(b"\\")
+        });
+        if start.is_none() {
+            self.log_probability = scores.log_probability(picked);
+        }
+        if is_plain {
             return Some(Step::Write(vec![picked]));
         }
         self.trial = Some(Trial::Quote(picked));
@@ -252,7 +304,7 @@ impl Guide {
         self.mask.is_allowed(token)
     }
 
-    fn accepts(&mut self, tokens: &[TokenId]) -> bool {
+    pub fn accepts(&mut self, tokens: &[TokenId]) -> bool {
         self.matcher.validate_tokens(tokens).is_ok_and(|valid| valid == tokens.len())
     }
 

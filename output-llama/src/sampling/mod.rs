@@ -1,7 +1,8 @@
 //! Which token comes next: what the grammar allows, and what the model picks among that.
 
-mod cursor;
+pub mod cursor;
 pub mod grammar;
 pub mod guide;
 pub mod lark;
+pub mod resumed;
 pub mod sampler;

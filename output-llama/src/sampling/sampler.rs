@@ -3,12 +3,14 @@
 use std::hash::{BuildHasher, RandomState};
 
 use llguidance::toktrie::TokenId;
-use output_runtime::provider::Settings;
+use output_runtime::provider::{Resume, Settings};
 
 /// The temperature of text, where the caller has set none.
 const TEXT_TEMPERATURE: f64 = 0.7;
 /// A token less likely than this share of the likeliest is never picked.
 const MIN_P: f32 = 0.05;
+/// A logit this far below the best adds nothing to softmax's denominator.
+const NEGLIGIBLE: f32 = -20.0;
 
 #[derive(Clone, Copy)]
 pub struct Sampler {
@@ -20,21 +22,39 @@ pub struct Sampler {
 #[derive(Clone, Copy)]
 pub struct Scores<'a> {
     logits: &'a [f32],
+    /// The logarithm of softmax's denominator.
+    total: f64,
     sampler: Sampler,
 }
 
 impl Sampler {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Settings, resume: Option<&Resume>) -> Self {
         let seed = settings.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
+        // A redo is another draw, which the same seed repeats.
+        let seed = resume.map_or(seed, |resume| {
+            mix(mix(seed ^ resume.start.len() as u64) ^ resume.rejected.len() as u64)
+        });
         Self { temperature: settings.temperature, seed }
     }
 
     pub fn at(self, position: usize, logits: &[f32]) -> Scores<'_> {
-        Scores { logits, sampler: Self { seed: mix(mix(self.seed) ^ position as u64), ..self } }
+        let best = logits.iter().copied().fold(f32::MIN, f32::max);
+        let near = logits.iter().map(|logit| logit - best).filter(|&gap| gap > NEGLIGIBLE);
+        let total = f64::from(best) + near.map(|gap| f64::from(gap.exp())).sum::<f64>().ln();
+        Scores {
+            logits,
+            total,
+            sampler: Self { seed: mix(mix(self.seed) ^ position as u64), ..self },
+        }
     }
 }
 
 impl Scores<'_> {
+    /// The logarithm of the model's own probability for `token`, with no mask and no temperature.
+    pub fn log_probability(self, token: TokenId) -> f64 {
+        f64::from(self.logits[token as usize]) - self.total
+    }
+
     /// The likeliest token that is `allowed`.
     pub fn likeliest(self, allowed: impl Fn(TokenId) -> bool) -> Option<TokenId> {
         self.sample(0.0, allowed)
