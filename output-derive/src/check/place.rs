@@ -12,7 +12,11 @@ use crate::parse::Refine;
 pub fn check<'a>(data: &Data, refines: impl Iterator<Item = &'a mut Refine>, errors: &mut Errors) {
     for field in data.bodies().iter().flat_map(|body| &body.fields) {
         for at in field.refines.iter().filter_map(Refine::at) {
-            errors.handle(steps(at).and_then(|steps| inside(field, &steps, at)));
+            let checked = steps(at).and_then(|steps| inside(field, &steps, at));
+            errors.handle(checked.map_err(|why| match at.value() == rust_name(&field.member) {
+                true => error(at, "a field's refine already points at that field: remove `at`"),
+                false => why,
+            }));
         }
     }
     for at in refines.filter_map(|refine| Some(&mut refine.options.at.as_mut()?.value)) {
