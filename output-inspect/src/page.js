@@ -43,6 +43,7 @@ const TAGS = {
   "prefix changed": ({ parts }) => parts.some((part) => part.changed_from),
   failed: ({ call }) => call.error !== null,
   rejected: ({ attempts }) => attempts.some((attempt) => attempt.mark === "rejected"),
+  redone: ({ attempts }) => attempts.some((attempt) => attempt.redos.length),
   repaired: ({ attempts }) => attempts.some((attempt) => attempt.repairs.length),
   tools: ({ attempts }) => attempts.some((attempt) => attempt.mark === "tool work"),
   reviewed: ({ attempts }) => attempts.some((attempt) => attempt.reviews.length),
@@ -59,8 +60,9 @@ const entries = log.calls.map((call) => {
 function searchable({ parts, attempts }) {
   const texts = [
     parts.map((part) => [part.agent, part.key, part.model, part.prefix, part.input, part.error]),
-    attempts.map(({ text, issues, repairs, calls, results }) => [
+    attempts.map(({ text, issues, repairs, redos, calls, results }) => [
       [text, issues, repairs],
+      redos.map((redo) => [redo.path, redo.rejected, redo.issues]),
       calls.map((call) => [call.name, call.arguments]),
       results.map((result) => result.content),
     ]),
@@ -88,12 +90,24 @@ function prefixNotice({ changed_from: earlier, prefix }) {
     "The model, prompt, tools, schema or thinking differ, so the cached history was lost.");
 }
 
+function redoView({ path, rejected, issues, silent }) {
+  const withoutPath = (issue) => (issue.startsWith(`${path}: `) ? issue.slice(path.length + 2) : issue);
+  return make("div", "field redo", make("div", "label", "Redone"), make("div", "",
+    make("div", "heading", make("bdi", "path", path || "the whole value"),
+      make("span", "label", silent ? "in silence" : "after a correction")),
+    rejected ? make("pre", "", make("del", "", rejected)) : make("pre", "unnamed", "was missing"),
+    make("pre", "why", issues.map(withoutPath).join("\n"))));
+}
+
 function attemptView(attempt, index) {
+  const redone = new Set(attempt.redos.map((redo) => redo.path)).size;
   return make("section", `attempt ${slug(attempt.mark)}`,
     make("div", "heading", make("h3", "", `Attempt ${index + 1}`), badge(attempt.mark),
+      redone && make("span", "badge redone", `${count(redone)} value${redone === 1 ? "" : "s"} redone`),
       attempt.replayed && badge("replayed"), attempt.last_turn && badge("last turn"),
       attempt.afresh && badge("asked afresh"),
       make("span", "cost", cost(attempt))),
+    attempt.redos.map(redoView),
     field("Reply", attempt.text, "reply"),
     attempt.calls.map((call) => field("Tool call", `${call.name} ${call.arguments}`, "tool")),
     attempt.results.map(({ name, content, failed }) =>

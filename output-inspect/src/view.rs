@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, UNIX_EPOCH};
 
 use output_runtime::provider::{Stop, ToolCall, ToolResult, Usage};
-use output_runtime::{Attempt, Mark, Record};
+use output_runtime::{Attempt, Mark, Record, Redo};
 use serde::Serialize;
 
 use crate::log::Log;
@@ -40,6 +40,7 @@ struct CallView<'a> {
 #[derive(Serialize)]
 struct AttemptView<'a> {
     mark: String,
+    redos: Vec<RedoView<'a>>,
     text: &'a str,
     calls: &'a [ToolCall],
     results: &'a [ToolResult],
@@ -53,6 +54,25 @@ struct AttemptView<'a> {
     afresh: bool,
     usage: Usage,
     elapsed_ms: f64,
+}
+
+#[derive(Serialize)]
+struct RedoView<'a> {
+    path: String,
+    rejected: &'a str,
+    issues: Vec<String>,
+    silent: bool,
+}
+
+impl<'a> RedoView<'a> {
+    fn new(Redo { path, rejected, issues, silent, .. }: &'a Redo) -> Self {
+        Self {
+            path: path.to_string(),
+            rejected,
+            issues: lines(issues.iter(), issues.omitted()),
+            silent: *silent,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -100,21 +120,21 @@ impl<'a> Latest<'a> {
     }
 
     fn attempt(&mut self, mark: Mark, attempt: &'a Attempt, number: usize) -> AttemptView<'a> {
-        let omitted = attempt.issues.omitted();
-        let more = (omitted > 0).then(|| format!("and {omitted} more"));
         AttemptView {
             mark: mark.to_string(),
+            redos: attempt.redos.iter().map(RedoView::new).collect(),
             text: &attempt.text,
             calls: &attempt.calls,
             results: &attempt.results,
             stop: match &attempt.stop {
                 Stop::CutOff(limit) => Some(format!("Cut off by {limit}")),
                 Stop::Refused(reason) => Some(format!("Refused: {reason}")),
+                Stop::Abandoned(_) => Some("Stopped early, since it could not pass".into()),
                 _ => None,
             },
             repairs: attempt.repairs.iter().map(ToString::to_string).collect(),
             reviews: attempt.reviews.iter().map(|review| self.call(review, number)).collect(),
-            issues: attempt.issues.iter().map(ToString::to_string).chain(more).collect(),
+            issues: lines(attempt.issues.iter(), attempt.issues.omitted()),
             correction: attempt.correction.as_deref(),
             replayed: attempt.replayed,
             last_turn: attempt.last_turn,
@@ -123,6 +143,12 @@ impl<'a> Latest<'a> {
             elapsed_ms: millis(attempt.elapsed),
         }
     }
+}
+
+/// Each issue, then a count of those that were not kept.
+fn lines(issues: impl Iterator<Item = impl ToString>, omitted: usize) -> Vec<String> {
+    let more = (omitted > 0).then(|| format!("and {omitted} more"));
+    issues.map(|issue| issue.to_string()).chain(more).collect()
 }
 
 fn millis(duration: Duration) -> f64 {

@@ -1,10 +1,11 @@
 //! A record as people read it.
 
+use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter, Write};
 use std::time::Duration;
 
 use crate::provider::{Stop, Usage};
-use crate::{Attempt, Record};
+use crate::{Attempt, Record, Redo};
 
 /// What came of an [`Attempt`]. See [`Record::marked_attempts`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,8 +85,14 @@ impl Outline<'_, '_> {
         let replayed = if attempt.replayed { ", replayed" } else { "" };
         let cost = cost(attempt.usage, attempt.elapsed);
         let afresh = if attempt.afresh.is_some() { ", asked afresh" } else { "" };
-        self.line(&format!("attempt {number} {mark}{afresh}{replayed}: {cost}"))?;
+        let redone = match HashSet::<_>::from_iter(attempt.redos.iter().map(|it| &it.path)).len() {
+            0 => String::new(),
+            1 => ", 1 value redone".into(),
+            count => format!(", {count} values redone"),
+        };
+        self.line(&format!("attempt {number} {mark}{redone}{afresh}{replayed}: {cost}"))?;
         self.depth += 1;
+        attempt.redos.iter().try_for_each(|redo| self.redo(redo))?;
         self.field("reply", &attempt.text)?;
         for call in &attempt.calls {
             self.field("tool", &format!("{} {}", call.name, call.arguments))?;
@@ -97,12 +104,24 @@ impl Outline<'_, '_> {
         match &attempt.stop {
             Stop::CutOff(limit) => self.field("cut off by", &limit.to_string())?,
             Stop::Refused(reason) => self.field("refused", reason)?,
+            Stop::Abandoned(_) => self.field("stopped", "early, since it could not pass")?,
             _ => {}
         }
         attempt.repairs.iter().try_for_each(|repair| self.field("repair", &repair.to_string()))?;
         attempt.reviews.iter().try_for_each(|review| self.record("review", review))?;
         self.field("issues", &attempt.issues.to_string())?;
         attempt.correction.iter().try_for_each(|text| self.field("correction", text))?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn redo(&mut self, Redo { path, rejected, issues, silent }: &Redo) -> fmt::Result {
+        let path = if path.is_root() { "the whole value".into() } else { path.to_string() };
+        let how = if *silent { "in silence" } else { "after a correction" };
+        self.line(&format!("redid {path} {how}"))?;
+        self.depth += 1;
+        self.field("was", if rejected.is_empty() { "missing" } else { rejected })?;
+        self.field("because", &issues.to_string())?;
         self.depth -= 1;
         Ok(())
     }

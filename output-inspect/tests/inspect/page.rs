@@ -43,6 +43,25 @@ fn each_call_shows_all_that_happened_in_it() {
 }
 
 #[test]
+fn each_redo_shows_its_old_value_and_why() {
+    let text = "</del></script><img src=x onerror='ran = 1'>";
+    let mut page = Page::of(story::redoing(text));
+    assert_eq!(page.texts(MARKS), ["rejected", "accepted", "3 values redone"]);
+    assert!(page.texts(".stop pre")[0].starts_with("Stopped early"));
+    assert_eq!(
+        page.texts(".redo .path"),
+        ["pips", "cheers[0]", "cheers[0]", &format!("[{text:?}]")]
+    );
+    assert_eq!(page.texts(".redo del"), ["9", r#""Hurrah, hurrah, hur"#, r#""""#, text]);
+    assert_eq!(page.texts(".redo .why")[2..], ["expected at least 1 character", text]);
+    assert_eq!(page.texts(".redo .heading .label")[..2], ["after a correction", "in silence"]);
+    assert_eq!((page.texts("img").len(), page.texts(".tag.redone b").concat()), (0, "1".into()));
+    page.search("hurrah");
+    assert_eq!(page.rows(), [1]);
+    assert_eq!(Page::of(story::redoing("")).texts(".redo .unnamed"), ["was missing"]);
+}
+
+#[test]
 fn a_prefix_is_compared_with_that_of_the_named_agents_call_before() {
     // Calls are logged as they end, which need not be the order in which they began.
     let log = Vec::from_iter(story::game().lines().rev()).join("\n");

@@ -33,3 +33,21 @@ fn text_can_neither_drive_a_terminal_nor_forge_a_line() {
     assert!(printed.chars().all(|c| matches!(c, ' '..='~' | '\n' | 'é')), "{printed:?}");
     assert!(printed.lines().all(|line| !line.trim_start().starts_with("attempt 9")));
 }
+
+#[test]
+fn each_redo_is_printed() {
+    let printed = |text| story::records(&story::redoing(text))[0].to_string();
+    let plain = printed("");
+    for part in [
+        "\n    stopped    | early, since it could not pass\n",
+        "\n  attempt 2 accepted, 3 values redone: ",
+        "\n    redid pips after a correction\n      was        | 9\n      because    | - pips: expected",
+        "\n    redid cheers[0] in silence\n      was        | \"Hurrah, hurrah, hur\n",
+        "\n      was        | missing\n",
+    ] {
+        assert!(plain.contains(part), "{plain}");
+    }
+    let hostile = printed("\x1b[2J\u{202e}\n  attempt 9 accepted");
+    assert!(hostile.chars().all(|c| matches!(c, ' '..='~' | '\n')), "{hostile:?}");
+    assert!(hostile.lines().all(|line| !line.trim_start().starts_with("attempt 9")));
+}

@@ -2,8 +2,10 @@
 
 use std::fs;
 
+use serde_json::json;
+use typed_output::provider::Stop;
 use typed_output::testing::{Scripted, Step};
-use typed_output::{Model, Output, Record, Review, Tool, Usage};
+use typed_output::{Issue, Issues, Model, Output, Path, Record, Review, Segment, Tool, Usage};
 
 use crate::Folder;
 
@@ -79,7 +81,7 @@ pub fn game() -> String {
 /// One failed call, with `text` wherever a user, a model or a tool can put it.
 pub fn saying(text: &str) -> String {
     let steps = vec![
-        Step::call("look", serde_json::json!({ "room": text })).and_call(text, text),
+        Step::call("look", json!({ "room": text })).and_call(text, text),
         Step::text(text),
         Step::refused(text),
     ];
@@ -88,4 +90,22 @@ pub fn saying(text: &str) -> String {
         let agent = model.agent().name(text).tool(look).prose();
         agent.ask(text).key(text).refine(|_| Err(text.to_owned())).await.unwrap_err();
     })
+}
+
+/// One call. Its first attempt is stopped early, and its second has four redos of three values.
+/// `text` is a key, a rejected value and an issue of the last.
+pub fn redoing(text: &str) -> String {
+    let redo = |path: Path, rejected: &str, issue: &str, silent: bool| {
+        let issues = Issues::from(Issue::new(issue).at(path.clone()));
+        json!({ "path": path, "rejected": rejected, "issues": issues, "silent": silent })
+    };
+    let mut record = json!(records(&game())[0]);
+    record["attempts"][0]["stop"] = json!(Stop::Abandoned("too long".into()));
+    record["attempts"][1]["redos"] = json!([
+        redo("pips".into(), "9", "expected an integer from 1 to 6, got 9", false),
+        redo("cheers[0]".into(), r#""Hurrah, hurrah, hur"#, "expected at most 12 characters", true),
+        redo("cheers[0]".into(), r#""""#, "expected at least 1 character", true),
+        redo(Segment::Key(text.into()).into(), text, text, false),
+    ]);
+    record.to_string()
 }
