@@ -1,5 +1,7 @@
 //! `#[refine(..., at = "...")]`.
 
+#![expect(clippy::duplicated_attributes, reason = "one function is tried at several places")]
+
 use std::collections::HashMap;
 
 use typed_output::testing::Scripted;
