@@ -16,8 +16,9 @@ pub use connect::connect;
 #[doc(hidden)]
 pub use output_core::__private;
 pub use output_core::{
-    Captured, Change, Dialect, Format, FormatError, Issue, Issues, Limits, Lowered, Origin, Output,
-    Partial, PartialList, Path, Plain, Repair, RepairKind, Schema, Segment, Tracker, Transcript,
+    Captured, Change, Choices, Dialect, Format, FormatError, Issue, Issues, Limits, Lowered,
+    Origin, Output, Partial, PartialList, Path, Plain, Repair, RepairKind, Schema, Segment,
+    Tracker, Transcript,
 };
 #[doc = include_str!("../docs/attributes.md")]
 pub use output_derive::Output;

@@ -30,6 +30,26 @@ impl Path {
         self.0.is_empty()
     }
 
+    /// Whether this is `outer`, or a place inside it.
+    pub fn starts_with(&self, outer: &Self) -> bool {
+        self.0.starts_with(&outer.0)
+    }
+
+    /// The item after this one.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn next_item(&self) -> Self {
+        let mut next = self.clone();
+        if let Some(Segment::Index(index)) = next.0.last_mut() {
+            *index = index.saturating_add(1);
+        }
+        next
+    }
+
+    pub(crate) fn join(&self, step: &Segment) -> Self {
+        Self([&self.0, std::slice::from_ref(step)].concat())
+    }
+
     pub(crate) fn prepend(&mut self, outer: &[Segment]) {
         self.0.splice(..0, outer.iter().cloned());
     }

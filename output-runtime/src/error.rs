@@ -26,6 +26,8 @@ pub(crate) enum Cause {
     OverBudget(Spent),
     Provider(ProviderError),
     Setup(String),
+    /// A mistake in one call's setup, which says nothing of the agent's other calls.
+    Choices(String),
     Storage(StorageError),
     /// A replay-only memo lacks the call. The text says what differs from the nearest recording.
     NotRecorded(String),
@@ -93,7 +95,9 @@ impl Error {
             Cause::Refused(_) => ErrorKind::Refused,
             Cause::OverBudget(_) => ErrorKind::OverBudget,
             Cause::Provider(error) if error.fault != Fault::Setup => ErrorKind::Provider,
-            Cause::Provider(_) | Cause::Setup(_) | Cause::NotRecorded(_) => ErrorKind::Setup,
+            Cause::Provider(_) | Cause::Setup(_) | Cause::Choices(_) | Cause::NotRecorded(_) => {
+                ErrorKind::Setup
+            }
             Cause::Storage(_) => ErrorKind::Storage,
             Cause::Review(error) => error.kind(),
             Cause::Panicked => ErrorKind::Panicked,
@@ -199,7 +203,9 @@ impl fmt::Display for Error {
             Cause::Refused(reason) => write!(f, "the model refused: {reason}"),
             Cause::Provider(error) => error.fmt(f),
             Cause::Storage(error) => error.fmt(f),
-            Cause::Setup(message) | Cause::NotRecorded(message) => f.write_str(message),
+            Cause::Setup(message) | Cause::Choices(message) | Cause::NotRecorded(message) => {
+                f.write_str(message)
+            }
         }?;
         // Corrections lengthen a conversation, so they may be the reason that it no longer fits.
         match attempts.iter().rfind(|attempt| !attempt.issues.is_empty()) {

@@ -1,6 +1,6 @@
 use std::time::{Duration, SystemTime};
 
-use output_core::{Issues, Path, Repair, without_thinking};
+use output_core::{Choices, Issues, Path, Repair, without_thinking};
 
 use crate::provider::{AssistantTurn, Content, Message, Native, Stop, ToolCall, ToolResult, Usage};
 use crate::stored::FormatVersion;
@@ -22,6 +22,8 @@ pub struct Record {
     pub started: SystemTime,
     /// What the caller said.
     pub input: Content,
+    /// The options that some strings had in this call. The model was told them after the input.
+    pub choices: Vec<Choices>,
     /// The name of the tool that ends the turn, if one does.
     pub terminal: Option<String>,
     /// What the provider could not be asked to enforce, and why. The reader enforced it.
@@ -155,8 +157,9 @@ impl Record {
     /// `moved` says that they will follow another history than the model saw.
     pub(crate) fn kept(&self, accepted: &str, mut moved: bool) -> Vec<Message> {
         let mut kept = vec![Message::User(self.input.clone())];
+        moved |= !self.choices.is_empty();
         for attempt in &self.attempts {
-            moved |= attempt.last_turn;
+            moved |= attempt.last_turn || !attempt.redos.is_empty();
             let (mut turn, mut results) = (attempt.turn(), attempt.results.clone());
             if !attempt.issues.is_empty() {
                 moved = true;
@@ -170,8 +173,9 @@ impl Record {
             // Only the accepted attempt gets here with no calls.
             let text =
                 if turn.calls.is_empty() { accepted.into() } else { without_thinking(&turn.text) };
-            let (text, moved) = (text.into_owned(), moved && turn.native.is_some());
-            kept.push(Message::Assistant(AssistantTurn { text, moved, ..turn }));
+            let (text, is_moved) = (text.into_owned(), moved && turn.native.is_some());
+            kept.push(Message::Assistant(AssistantTurn { text, moved: is_moved, ..turn }));
+            moved |= attempt.correction.is_some();
             kept.extend((!results.is_empty()).then_some(Message::Results(results)));
         }
         kept

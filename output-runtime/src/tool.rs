@@ -3,7 +3,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use output_core::{Allowance, Dialect, Format, Issues, Lowered, Output, Placement, Uncaptured};
+use output_core::{
+    Allowance, Blueprint, Dialect, Format, Issues, Lowered, Output, Placement, Uncaptured,
+};
 use serde::Serialize;
 
 use crate::Error;
@@ -20,7 +22,8 @@ pub struct Tool {
 }
 
 /// Lowers the tool's parameters to a dialect, and makes the function that takes them in that form.
-type Bind = dyn Fn(Dialect, &mut Allowance) -> Result<(Lowered, Function), Error> + Send + Sync;
+type Bind =
+    dyn Fn(Dialect, &mut Allowance) -> Result<(Lowered, Blueprint, Function), Error> + Send + Sync;
 
 /// From the arguments' text to the running call.
 pub(crate) type Function =
@@ -55,12 +58,13 @@ impl Tool {
                 )));
             }
             let lowered = format.lower_within(dialect, Placement::Tool, allowance);
+            let blueprint = format.blueprint(dialect, &lowered);
             let (format, function) = (format.for_wire(&lowered), function.clone());
             let function: Function = Arc::new(move |arguments| {
                 let running = function.clone()(format.parse(arguments)?);
                 Ok(Box::pin(async move { as_text(running.await) }))
             });
-            Ok((lowered, function))
+            Ok((lowered, blueprint, function))
         };
         Self {
             definition: Arc::new(Definition { name, description, schema }),

@@ -256,16 +256,3 @@ fn the_stream_of_a_run_time_schema_follows_the_value_that_parse_gives() {
     while tracker.advance().is_some() {}
     assert_eq!(tracker.partial(), Some(&format.parse(reply).unwrap()));
 }
-
-#[test]
-fn each_value_has_its_span_in_the_reply() {
-    let reply = "<think>é</think>So: {name: 'Ma\\'nor', \"rooms\": [1, /* no */ 300,], \"a.b\": {\"c\": None}}.";
-    let spans = Format::of::<House>().spans(reply);
-    let at = |path: Path| &reply[spans[&path].clone()];
-    assert_eq!(at("name".into()), r"'Ma\'nor'");
-    assert_eq!(at("rooms".into()), "[1, /* no */ 300,]");
-    assert_eq!(at("rooms[1]".into()), "300");
-    assert_eq!(at(typed_output::Segment::Key("a.b".into()).into()), "{\"c\": None}");
-    assert_eq!((at(Path::default()), spans.len()), (&reply[21..reply.len() - 1], 7));
-    assert_eq!(Format::of::<Count>().spans(" TWO\n")[&Path::default()], 1..4);
-}

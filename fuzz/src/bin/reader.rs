@@ -1,19 +1,26 @@
 //! A failure always says why, and a reply that needed no repair has the value that serde reads,
-//! in a fence too. Each span is some text of the reply.
+//! in a fence too. Whatever has issues can be planned for a redo.
 #![no_main]
 
 use output_fuzz::zoo::Animal;
 use output_fuzz::{Property, check};
-use typed_output::{Format, Issues};
+use typed_output::{Dialect, Format, Issues};
 
 struct AgreesWithSerde;
 
 impl Property for AgreesWithSerde {
     fn holds<T: Animal>(reply: &str) {
         let format = Format::of::<T>();
-        let (reading, spans) = (format.read(reply, &|_| Issues::new()), format.spans(reply));
-        assert!(spans.values().all(|span| !reply[span.clone()].is_empty()));
-        assert!(reading.value.is_err() || !spans.is_empty());
+        let reading = format.read(reply, &|_| Issues::new());
+        let blueprint = format.blueprint(Dialect::Standard, &format.lower(Dialect::Standard));
+        let documents = [blueprint.find(reply), blueprint.so_far(reply.into())];
+        assert!(reading.value.is_err() || documents[0].is_some());
+        for document in documents.iter().flatten() {
+            let mut issues = blueprint.issues(document);
+            issues.extend(blueprint.wrong_lengths(document));
+            let targets = blueprint.targets(document, &issues, |_| 0, 0).unwrap_or_default();
+            assert!(targets.is_sorted_by(|a, b| a.span.end <= b.span.start));
+        }
         match reading.value {
             // serde_json takes `-0` for a float, and knows no byte order mark.
             Ok(_)

@@ -6,7 +6,6 @@ mod finder;
 mod found;
 mod layout;
 mod lone;
-mod spans;
 mod tokenizer;
 
 use std::ops::Range;

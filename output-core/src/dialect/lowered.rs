@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::Arc;
 
 use schemars::Schema;
 
@@ -11,7 +12,7 @@ use super::rules::Division;
 #[derive(Clone, Debug)]
 pub struct Lowered {
     pub(super) schema: Schema,
-    pub(super) prompt: Schema,
+    pub(crate) prompt: Arc<Schema>,
     pub(super) enforcement: Enforcement,
     /// The value is asked for inside a one-key object.
     pub(crate) wrapped: bool,

@@ -61,7 +61,7 @@ impl Dialect {
         };
         Lowered {
             schema: sent,
-            prompt: plain::for_prompt(prompt),
+            prompt: plain::for_prompt(prompt).into(),
             enforcement,
             wrapped,
             has_pairs: false,
@@ -95,7 +95,7 @@ fn fit(
     size::admit(&wire, profile, placement, allowance)?;
     Ok(Lowered {
         schema: wire.to_schema(),
-        prompt: plain::for_prompt(prompt),
+        prompt: plain::for_prompt(prompt).into(),
         enforcement: Enforcement::Divided(division),
         wrapped,
         has_pairs: profile.closed,

@@ -21,7 +21,7 @@ type Refine<T> = dyn Fn(&T) -> Issues + Send + Sync;
 
 /// An output as a value, for what is only known at run time. Cloning is cheap.
 pub struct Format<T, K: Kind = Plain> {
-    outline: Outline,
+    pub(crate) outline: Outline,
     read: Arc<Read<T>>,
     refines: Vec<Arc<Refine<T>>>,
     async_refines: Vec<AsyncRefine<'static, T>>,
@@ -30,14 +30,16 @@ pub struct Format<T, K: Kind = Plain> {
 
 /// The parts of a format that don't depend on its type.
 #[derive(Clone)]
-struct Outline {
+pub(crate) struct Outline {
     name: Arc<str>,
     schema: Arc<Schema>,
-    shape: &'static Shape,
+    pub shape: &'static Shape,
     kinds: Kinds,
-    limits: Limits,
+    pub limits: Limits,
+    /// Reads a value only for its issues.
+    check: Arc<Read<()>>,
     /// The model was asked for the value inside a one-key object.
-    wrapped: bool,
+    pub wrapped: bool,
     /// It was asked for maps as lists of pairs.
     has_pairs: bool,
     /// It is a [`Format::range`], whose bounds list the options of a choice.
@@ -65,7 +67,10 @@ impl<T: 'static> Format<T> {
         read: impl Fn(&mut Reader<'_>) -> Option<T> + Send + Sync + 'static,
     ) -> Self {
         let (name, schema, kinds) = (DEFAULT_NAME.into(), schema.into(), shape.kinds());
+        let read = Arc::new(read);
+        let own = read.clone();
         let outline = Outline {
+            check: Arc::new(move |reader| own(reader).map(drop)),
             name,
             schema,
             shape,
@@ -78,7 +83,7 @@ impl<T: 'static> Format<T> {
         };
         Self {
             outline,
-            read: Arc::new(read),
+            read,
             refines: Vec::new(),
             async_refines: Vec::new(),
             capture: Arc::new(|value| value),

@@ -1,14 +1,12 @@
 //! Reading a reply in a format.
 
 use std::cell::Cell;
-use std::collections::HashMap;
-use std::ops::Range;
 
 use super::{Format, Outline};
-use crate::answer::{Answer, Expected};
-use crate::read::read_reply;
+use crate::answer::Expected;
+use crate::read::{read_reply, read_so_far};
 use crate::shape::{Kinds, Shape, WRAPPER};
-use crate::{Issues, Kind, Output, Path, Reader, Repair, Segment, Tracker};
+use crate::{Issues, Kind, Output, Reader, Repair, Segment, Tracker};
 
 impl<T, K: Kind> Format<T, K> {
     /// Reads a reply and runs every check but async refines.
@@ -22,17 +20,9 @@ impl<T, K: Kind> Format<T, K> {
     /// Like [`parse`](Self::parse), with one more refine, and with the repairs that were made.
     #[doc(hidden)]
     pub fn read(&self, reply: &str, refine: &dyn Fn(&T) -> Issues) -> Reading<T> {
-        let Outline { shape, kinds, limits, wrapped, .. } = self.outline;
+        let Outline { shape, limits, .. } = self.outline;
         let came_wrapped = Cell::new(false);
-        let read = |reader: &mut Reader<'_>| {
-            reader.asked_for_pairs = self.outline.has_pairs;
-            came_wrapped.set(wrapped && reader.is_at_wrapper(kinds));
-            if came_wrapped.get() {
-                reader.wrapped(kinds, &*self.read)
-            } else {
-                (self.read)(reader)
-            }
-        };
+        let read = |reader: &mut Reader<'_>| self.outline.read(reader, &*self.read, &came_wrapped);
         let mut repairs = Vec::new();
         let value =
             read_reply(reply, limits, &|| self.outline.expected(), &read, Some(&mut repairs));
@@ -42,15 +32,6 @@ impl<T, K: Kind> Format<T, K> {
             spelling.of(issues.collect()).into_result().map(|()| value)
         });
         Reading { value, repairs, spelling }
-    }
-
-    /// The bytes of each value in a reply, by the path that the model wrote, as an issue has it.
-    ///
-    /// The values need not pass their checks. A reply with no well-formed answer has none.
-    #[doc(hidden)]
-    pub fn spans(&self, reply: &str) -> HashMap<Path, Range<usize>> {
-        let answer = Answer::find(reply, &self.outline.expected(), self.outline.limits.nesting);
-        answer.map(|answer| answer.spans(reply)).unwrap_or_default()
     }
 
     /// Follows a reply in this format while it is being written.
@@ -65,11 +46,28 @@ impl<T, K: Kind> Format<T, K> {
 }
 
 impl Outline {
+    /// The issues in strict JSON that may stop short. No refine sees a value that is unfinished.
+    pub(crate) fn issues_so_far(&self, json: &str) -> Issues {
+        read_so_far(json, self.limits, &|reader| self.read(reader, &*self.check, &Cell::new(false)))
+    }
+
+    /// Reads the value in the form that the model was asked for.
+    fn read<T>(
+        &self,
+        reader: &mut Reader<'_>,
+        read: &dyn Fn(&mut Reader<'_>) -> Option<T>,
+        came_wrapped: &Cell<bool>,
+    ) -> Option<T> {
+        reader.asked_for_pairs = self.has_pairs;
+        came_wrapped.set(self.wrapped && reader.is_at_wrapper(self.kinds));
+        if came_wrapped.get() { reader.wrapped(self.kinds, read) } else { read(reader) }
+    }
+
     fn reply_kinds(&self) -> Kinds {
         if self.wrapped { self.kinds | Kinds::OBJECT } else { self.kinds }
     }
 
-    fn expected(&self) -> Expected {
+    pub(crate) fn expected(&self) -> Expected {
         Expected::new(self.reply_kinds(), &|| self.schema.as_value().clone())
     }
 }

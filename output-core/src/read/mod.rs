@@ -33,7 +33,7 @@ pub(crate) use guided::Leniency;
 pub(crate) use label::find_label;
 use notes::{Notes, Tally};
 pub use reply::Limits;
-pub(crate) use reply::{read_json, read_reply};
+pub(crate) use reply::{read_json, read_reply, read_so_far};
 pub(crate) use scalar::{listed, quote};
 use shared::Shared;
 use stack::Stack;

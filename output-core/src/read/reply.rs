@@ -41,6 +41,14 @@ pub(crate) fn read_json<T>(json: &str, limits: Limits, read: Read<'_, T>) -> Res
     read_reply(json, limits, &|| Expected::new(Kinds::ANY, &Default::default), read, None)
 }
 
+/// The issues that come before the end of strict JSON, which may stop short.
+pub(crate) fn read_so_far(json: &str, limits: Limits, read: Read<'_, ()>) -> Issues {
+    let mut reader = Reader::new(json, limits.nesting);
+    read(&mut reader);
+    reader.notes.locate(Cursor::new(json, 0, limits.nesting));
+    reader.notes.into_issues()
+}
+
 /// The part of [`read_reply`] that is compiled once, for all types.
 fn read_into(
     reply: &str,

@@ -4,7 +4,7 @@ use std::task::{Context, Poll, ready};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use output_core::{AsyncCheck, Verdict};
+use output_core::{AsyncCheck, Choices, Path, Verdict};
 
 use super::{Agent, Checks, Question, Review, Run};
 use crate::driver::with_tokio;
@@ -45,6 +45,19 @@ impl<'r, T, R> Call<'r, T, R> {
     /// Shows the model an image with the input.
     pub fn image(self, image: Image) -> Self {
         self.with(|question| question.input.images.push((0, image)))
+    }
+
+    /// Limits the string at `path`, such as `"action.exit"`, to these options for this call alone. The
+    /// schema and the cached prefix stay as they are.
+    ///
+    /// The path need not name a variant or an item: `"party.name"` is every member's name. One that the
+    /// type lacks, or no options, fails the call as [`Setup`](crate::ErrorKind::Setup).
+    pub fn choices(
+        self,
+        path: impl Into<Path>,
+        options: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        self.with(|question| Choices::set(&mut question.choices, path.into(), options))
     }
 
     /// Adds a check for this call alone. The schema stays the same, so the cached prefix holds.

@@ -36,7 +36,11 @@ impl Plan {
         let Config { model, options, tools, .. } = config;
         options.check().and(config.mistake.map_or(Ok(()), Err)).map_err(Error::setup)?;
         let (provider, brief) = (model.provider.capabilities(), brief(config, ending));
-        let mut prefix = Prefix { system: config.system.clone(), ..Prefix::default() };
+        let mut prefix = Prefix {
+            system: config.system.clone(),
+            instruction_bytes: config.system.len(),
+            ..Prefix::default()
+        };
         let (mut toolbox, mut allowance) = (Toolbox::default(), Allowance::default());
 
         let has_tools = !tools.is_empty() || options.compact_at.is_some();
@@ -58,8 +62,9 @@ impl Plan {
         });
         for tool in tools {
             let Definition { name, description, .. } = &*tool.definition;
-            let (lowered, function) = (tool.bind)(provider.dialect, &mut allowance)?;
+            let (lowered, blueprint, function) = (tool.bind)(provider.dialect, &mut allowance)?;
             prefix.add_tool(name, description, &lowered)?;
+            prefix.arguments.insert(name.clone(), blueprint);
             toolbox.usable.insert(name.clone(), (tool.clone(), function));
         }
         let summary = options.compact_at.map(|_| Format::of::<Summary>());
@@ -71,6 +76,9 @@ impl Plan {
                 &lowered,
             )?;
         }
+        let blueprint = output
+            .as_ref()
+            .map(|(format, lowered)| format.blueprint(provider.dialect, lowered).into());
         if let Some((format, lowered)) = output {
             format.check()?;
             prefix.limits = format.reply_limits();
@@ -91,8 +99,12 @@ impl Plan {
         );
         prefix.digest = Digest::of(&cached).to_string();
         toolbox.declared = prefix.tools.iter().map(|tool| tool.name.clone()).collect();
-        let goal =
-            Goal { terminal: prefix.terminal.as_deref().map(Arc::from), text, tools: tools.len() };
+        let goal = Goal {
+            terminal: prefix.terminal.as_deref().map(Arc::from),
+            text,
+            tools: tools.len(),
+            blueprint,
+        };
         Ok(Self {
             brief: brief.into(),
             prefix: prefix.into(),
@@ -108,7 +120,12 @@ impl Plan {
         Self {
             brief: self.brief.clone(),
             prefix: self.prefix.clone(),
-            goal: Goal { terminal: Some(format.tool_name().into()), text: None, tools: 0 },
+            goal: Goal {
+                terminal: Some(format.tool_name().into()),
+                text: None,
+                tools: 0,
+                blueprint: None,
+            },
             toolbox: toolbox.into(),
             summary: None,
         }

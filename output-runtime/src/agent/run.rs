@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use futures_util::FutureExt;
+use output_core::Choices;
 use tokio::time::Instant;
 use tracing::{Instrument, Span};
 
@@ -25,13 +26,14 @@ pub(crate) struct Question<'r, T> {
     pub input: Content,
     pub name: Name,
     pub checks: Checks<'r, T>,
+    pub choices: Vec<Choices>,
     /// For a call that the library makes as a part of another, whose record will hold this one's.
     pub(super) nested: Option<Subject>,
 }
 
 impl<'r, T> Question<'r, T> {
     pub fn new(input: Content, checks: Checks<'r, T>) -> Self {
-        Self { input, name: Name::default(), checks, nested: None }
+        Self { input, name: Name::default(), checks, choices: Vec::new(), nested: None }
     }
 
     /// Makes it the `part` of the call named `outer`.
@@ -43,11 +45,12 @@ impl<'r, T> Question<'r, T> {
 
 impl<T> Clone for Question<'_, T> {
     fn clone(&self) -> Self {
-        let Self { input, name, checks, nested } = self;
+        let Self { input, name, checks, choices, nested } = self;
         Self {
             input: input.clone(),
             name: name.clone(),
             checks: checks.clone(),
+            choices: choices.clone(),
             nested: nested.clone(),
         }
     }
@@ -56,6 +59,7 @@ impl<T> Clone for Question<'_, T> {
 /// A call before its first request, while its history can still be compacted.
 pub(super) struct Unstarted {
     pub plan: Arc<Plan>,
+    goal: Goal,
     pub past: Past,
     /// What the model is shown in place of the past's messages.
     pub compacted: Option<Arc<Messages>>,
@@ -83,6 +87,14 @@ pub(crate) struct Accepted<T> {
 impl<T, R> Agent<T, R> {
     pub(super) fn prepare(&self, question: &Question<'_, T>) -> Result<Unstarted, Error> {
         let (plan, config) = (self.plan.clone()?, &self.config);
+        let mut goal = plan.goal.clone();
+        goal.text = goal.text.or(self.free_text.map(|_| Form::Prose));
+        if !question.choices.is_empty() {
+            let blueprint =
+                goal.blueprint.ok_or_else(|| Error::setup("a prose agent takes no choices"))?;
+            let narrowed = blueprint.with_choices(&question.choices);
+            goal.blueprint = Some(narrowed.map_err(|why| Cause::Choices(why.to_string()))?.into());
+        }
         let record = Record {
             version: FormatVersion,
             agent: config.name.clone(),
@@ -91,6 +103,7 @@ impl<T, R> Agent<T, R> {
             prefix: plan.prefix.digest.clone(),
             started: SystemTime::now(),
             input: question.input.clone(),
+            choices: question.choices.clone(),
             terminal: plan.goal.terminal.as_deref().map(Into::into),
             fallbacks: plan.prefix.fallbacks.clone(),
             compaction: None,
@@ -106,6 +119,7 @@ impl<T, R> Agent<T, R> {
             started: Instant::now(),
             record,
             plan,
+            goal,
         })
     }
 
@@ -120,6 +134,7 @@ impl<T, R> Agent<T, R> {
             brief: plan.brief.clone(),
             history: history.clone(),
             name: question.name.clone(),
+            choices: question.choices.clone(),
             subject: question
                 .nested
                 .clone()
@@ -158,18 +173,20 @@ impl<'r, T: Send + 'r, R> Run<'r, T, R> {
             Ok(backend) => backend,
             Err(cause) => return Err(agent.fail(unstarted, cause)),
         };
-        let Unstarted { plan, past, compacted, record, started, span, is_nested } = unstarted;
+        let Unstarted { plan, goal, past, compacted, record, started, span, is_nested } = unstarted;
         let options = &agent.config.options;
-        let text = plan.goal.text.or(agent.free_text.map(|_| Form::Prose));
         let prompt = Prompt {
             prefix: plan.prefix.clone(),
             history,
             turn: Arc::new(vec![Message::User(question.input)]),
-            goal: Goal { text, ..plan.goal.clone() },
+            goal,
             settings: options.settings.clone(),
+            narrowed: None,
+            values: None,
+            resume: None,
         };
-        let copies_mistakes = agent.config.model.provider.capabilities().copies_mistakes;
-        let conversation = Conversation::new(prompt, record, options, copies_mistakes);
+        let provider = agent.config.model.provider.capabilities();
+        let conversation = Conversation::new(prompt, record, options, provider);
         let judge = judge(&agent, question.checks, question.name);
         let driver = Box::new(Driver::new(conversation, backend, judge, options, started));
         let basis = Basis {

@@ -1,6 +1,6 @@
 //! A call, seen while it happens.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::pin::pin;
 use std::{fmt, mem};
 
@@ -10,9 +10,10 @@ use output_core::{Change, Issues, Output, Partial, Path, ThinkingFilter, Tracker
 
 use super::call::keep;
 use super::{Agent, Call, Ending, Run};
+use crate::conversation::Notice;
 use crate::driver::{Progress, with_tokio};
 use crate::provider::{Event, ToolCall, ToolResult};
-use crate::{Error, Reply};
+use crate::{Error, Redo, Reply};
 
 /// What a [`CallStream`] yields. Only [`Done`](Self::Done) holds an accepted value.
 #[non_exhaustive]
@@ -37,6 +38,8 @@ pub enum StreamEvent<'s, T: Output, R = T> {
     ToolCall(ToolCall),
     /// A tool has run.
     ToolResult(ToolResult),
+    /// One value failed and is being written again. The others stay, and their items are not given twice.
+    Redo(Redo),
     /// The attempt was rejected. Whatever follows starts again from nothing.
     Rejected(Issues),
     /// What was shown is void: the connection failed, or it turned out to be thinking, or text before a tool call.
@@ -54,6 +57,8 @@ pub struct CallStream<'r, T: Output, R = T> {
     fail_early: bool,
     /// Follows the value that is arriving, from its first text on.
     tracker: Option<(Source, Tracker<T>)>,
+    /// The items that have been given, and still stand.
+    given: HashSet<Path>,
     /// Follows the prose that is arriving.
     prose: ThinkingFilter,
     /// Events that are due before the call goes on.
@@ -78,6 +83,7 @@ enum Due {
     Text(String),
     ToolCall(ToolCall),
     ToolResult(ToolResult),
+    Redo(Redo),
     Rejected(Issues),
     Restarted,
 }
@@ -91,6 +97,7 @@ impl<'r, T: Output + Send + 'r, R: 'r> Call<'r, T, R> {
             agent: self.agent,
             keeps: self.keeps,
             tracker: None,
+            given: HashSet::new(),
             prose: ThinkingFilter::default(),
             due: VecDeque::new(),
         }
@@ -101,7 +108,7 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
     /// Sets whether an attempt that can no longer pass is stopped and corrected at once, if much of
     /// it is still to come. Its correction then has only the issues found so far.
     ///
-    /// It is on by default for the embedded model alone.
+    /// It is off by default. The embedded model needs none of it, since its values are redone as they close.
     pub fn fail_early(self, fail_early: bool) -> Self {
         Self { fail_early, ..self }
     }
@@ -114,6 +121,7 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
                     Due::Text(text) => StreamEvent::Text(text),
                     Due::ToolCall(call) => StreamEvent::ToolCall(call),
                     Due::ToolResult(result) => StreamEvent::ToolResult(result),
+                    Due::Redo(redo) => StreamEvent::Redo(redo),
                     Due::Rejected(issues) => StreamEvent::Rejected(issues),
                     Due::Restarted => StreamEvent::Restarted,
                 }));
@@ -122,11 +130,15 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
                 self.tracker.as_mut().and_then(|(_, tracker)| tracker.advance()),
                 &mut self.stage,
             ) {
-                (Some(Change::Item(path)), _) => break Some(path),
+                (Some(Change::Item(path)), _) => {
+                    if self.given.insert(path.clone()) {
+                        break Some(path);
+                    }
+                }
                 (Some(Change::Doomed { issues, much_remains, .. }), _) => {
                     self.give_up(issues, much_remains)
                 }
-                (Some(Change::Restarted), _) => self.due.push_back(Due::Restarted),
+                (Some(Change::Restarted), _) => self.say_void(Due::Restarted),
                 (Some(_), _) => break None,
                 (None, Stage::Starting(starting)) => match with_tokio(starting).await {
                     Ok(run) => self.stage = Stage::Running(run),
@@ -214,7 +226,16 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
                 self.due.push_back(Due::ToolCall(call));
             }
             Progress::ToolFinished(result) => self.due.push_back(Due::ToolResult(result)),
-            Progress::Rejected(issues) => self.start_again(Due::Rejected(issues)),
+            Progress::Noticed(Notice::Rejected(issues)) => self.start_again(Due::Rejected(issues)),
+            Progress::Noticed(Notice::Redo(redo)) => {
+                self.given
+                    .retain(|item| !item.starts_with(&redo.path) && !redo.path.starts_with(item));
+                self.due.push_back(Due::Redo(redo));
+            }
+            Progress::Noticed(Notice::Revised(events)) => {
+                self.tracker = None;
+                events.into_iter().for_each(|event| self.follow(Progress::Heard(event)));
+            }
         }
     }
 
@@ -224,13 +245,20 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
 
     fn start_again(&mut self, event: Due) {
         (self.tracker, self.prose) = (None, ThinkingFilter::default());
+        self.say_void(event);
+    }
+
+    fn say_void(&mut self, event: Due) {
+        self.given.clear();
         self.due.push_back(event);
     }
 
     /// What looked like an answer was only text before a call.
     fn drop_text_answer(&mut self) {
         let dropped = self.tracker.take_if(|(source, _)| *source == Source::Text);
-        self.due.extend(dropped.and_then(|(_, tracker)| tracker.partial().map(|_| Due::Restarted)));
+        if dropped.is_some_and(|(_, tracker)| tracker.partial().is_some()) {
+            self.say_void(Due::Restarted);
+        }
     }
 
     /// An answer that became a terminal can come either way. Once there are arguments, they are it.
@@ -263,6 +291,7 @@ where
             Self::Text(text) => ("Text", text),
             Self::ToolCall(call) => ("ToolCall", call),
             Self::ToolResult(result) => ("ToolResult", result),
+            Self::Redo(redo) => ("Redo", redo),
             Self::Rejected(issues) => ("Rejected", issues),
             Self::Restarted => return f.write_str("Restarted"),
             Self::Done(reply) => ("Done", &reply.data),

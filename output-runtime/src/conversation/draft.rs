@@ -1,7 +1,7 @@
 //! Gathers one reply from a provider's events.
 
 use super::size;
-use crate::provider::{Cutoff, Event, ToolCall};
+use crate::provider::{Cutoff, Event, ToolCall, Usage};
 
 /// Under a grammar that allows white space anywhere, a model can get stuck writing it.
 const MAX_BLANK_RUN: usize = 2048;
@@ -15,6 +15,10 @@ pub(super) struct Draft {
     pub calls: Vec<ToolCall>,
     /// The arguments of calls, as they were streamed.
     pub arguments: String,
+    /// What the request in hand has used, if its provider says so as it goes.
+    pub used: Option<Usage>,
+    /// What the reply's earlier requests cost, if it was cut back and went on.
+    pub earlier: Option<Usage>,
     call_bytes: usize,
     blank_run: usize,
 }
@@ -28,11 +32,24 @@ impl Draft {
                 self.call_bytes += call.id.len() + call.name.len() + call.arguments.len();
                 return self.calls.push(call.clone());
             }
-            Event::Stepped { .. } | Event::Restart | Event::Finish(_) => return,
+            Event::Stepped { usage, .. } => return self.used = Some(*usage),
+            Event::Restart | Event::Finish(_) => return,
         };
         written.push_str(more);
         let blank = more.len() - more.trim_ascii_end().len();
         self.blank_run = if blank == more.len() { self.blank_run + blank } else { blank };
+    }
+
+    /// Leaves only this text, or these arguments.
+    pub fn rewrite(&mut self, json: &str, is_arguments: bool) {
+        *self = Self { used: self.used, earlier: self.earlier, ..Self::default() };
+        if is_arguments { &mut self.arguments } else { &mut self.text }.push_str(json);
+    }
+
+    /// What the whole reply has cost. A request that goes on with it pays only for what it read anew.
+    pub fn cost(&self, latest: Usage) -> Usage {
+        let input = latest.input.saturating_sub(latest.cached);
+        self.earlier.map_or(latest, |earlier| earlier + Usage { input, cached: 0, ..latest })
     }
 
     pub fn passed_limit(&self, most_bytes: usize) -> Option<Cutoff> {

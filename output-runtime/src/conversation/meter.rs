@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::size;
+use crate::provider::Usage;
 use crate::{Attempt, Budget, Record, Spent};
 
 /// Enough for long research, yet a model that goes in circles is stopped.
@@ -25,6 +26,13 @@ impl Meter {
         let slowest =
             paid(record).map(|attempt| attempt.elapsed).fold(latest.elapsed, Duration::max);
         Some(time - slowest.saturating_mul(2).clamp(time / 5, time))
+    }
+
+    /// Whether the budget has tokens left after the attempt in hand has used these.
+    pub fn has_tokens_for(&self, record: &Record, used: Usage) -> bool {
+        self.budget
+            .tokens
+            .is_none_or(|most| tokens_paid(record).saturating_add(used.total()) < most)
     }
 
     /// The limit that makes the next turn the last, if any does.

@@ -5,27 +5,36 @@
 
 mod afresh;
 mod draft;
+mod in_place;
+mod invention;
 mod meter;
 mod prefix;
 mod prompt;
 pub(crate) mod prompts;
+mod redo;
+mod scored;
 pub(crate) mod size;
 
+use std::collections::VecDeque;
 use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
-use output_core::{Issues, Repair, without_thinking};
+use output_core::{Issue, Issues, Repair, without_thinking};
 
 use draft::Draft;
+use in_place::InPlace;
 use meter::Meter;
 pub(crate) use prefix::{Prefix, description};
 pub(crate) use prompt::{Form, Goal, Prompt};
+use redo::Asked;
 
 use crate::error::Cause;
 use crate::options::Options;
-use crate::provider::{AssistantTurn, Event, Finish, Message, Stop, ToolCall, ToolResult, Usage};
-use crate::{Attempt, Record, Spent};
+use crate::provider::{
+    AssistantTurn, Capabilities, Event, Finish, Message, Stop, ToolCall, ToolResult, Usage,
+};
+use crate::{Attempt, Record, Redo, Spent};
 
 /// How much of an unreadable reply the model is shown again. More would only fill its context.
 const UNREADABLE_ECHO_BYTES: usize = 4096;
@@ -44,6 +53,16 @@ pub(crate) enum Next {
     /// The last candidate is the result.
     Accept,
     Fail(Cause),
+}
+
+/// What whoever follows the replies must know, beside their events.
+pub(crate) enum Notice {
+    /// All of the reply is void.
+    Rejected(Issues),
+    /// One value of the reply is void.
+    Redo(Redo),
+    /// The reply is now what these events make.
+    Revised(Vec<Event>),
 }
 
 /// What a reply offers as the result.
@@ -70,29 +89,55 @@ pub(crate) struct Conversation {
     pub record: Record,
     /// The attempt in hand, which joins the record when it is settled.
     pub attempt: Attempt,
+    /// For the driver to pass on.
+    pub notices: VecDeque<Notice>,
     draft: Draft,
     meter: Meter,
+    retries: u32,
     retries_left: u32,
     /// The limit that makes this turn the last.
     spent: Option<Spent>,
+    /// When the attempt in hand was asked for, and how.
     asked_at: Duration,
+    asked_with: Prompt,
     time: Option<Duration>,
-    copies_mistakes: bool,
+    provider: Capabilities,
+    place: InPlace,
+    asked: Option<Asked>,
+    /// What the model really wrote, if the attempt in hand was made whole from it.
+    as_written: Option<AssistantTurn>,
 }
 
 impl Conversation {
-    pub fn new(prompt: Prompt, record: Record, options: &Options, copies_mistakes: bool) -> Self {
+    pub fn new(
+        mut prompt: Prompt,
+        record: Record,
+        options: &Options,
+        provider: Capabilities,
+    ) -> Self {
+        if let Some(blueprint) = prompt.goal.blueprint.clone().filter(|it| it.has_choices()) {
+            prompt.add_note(&prompts::choices(&record.choices));
+            if provider.resumes {
+                prompt.hold_to(&blueprint);
+            }
+        }
         Self {
+            asked_with: prompt.clone(),
             prompt,
             record,
             attempt: Attempt::blank(),
+            notices: VecDeque::new(),
             draft: Draft::default(),
             meter: Meter::new(options.budget, options.retries),
+            retries: options.retries,
             retries_left: options.retries,
             spent: None,
             asked_at: Duration::ZERO,
             time: options.budget.time,
-            copies_mistakes,
+            provider,
+            place: InPlace::default(),
+            asked: None,
+            as_written: None,
         }
     }
 
@@ -100,30 +145,61 @@ impl Conversation {
     pub fn ask(&mut self, now: Duration) -> Next {
         let mut prompt = self.prompt.clone();
         (self.spent, self.asked_at) = (self.meter.nearly_spent(&self.record, now), now);
-        if self.copies_mistakes {
-            self.attempt.afresh = afresh::apply(&mut prompt, &self.record.attempts);
+        match &self.asked {
+            Some(asked) => prompt.values = asked.format.clone().map(Arc::new),
+            None if self.provider.copies_mistakes => {
+                self.attempt.afresh = afresh::apply(&mut prompt, &self.record.attempts);
+            }
+            None => {}
         }
         self.attempt.last_turn = self.spent.is_some() && prompt.goal.tools > 0;
         if self.attempt.last_turn {
             prompt.announce_last_turn();
         }
-        Next::Ask(prompt)
+        if self.provider.resumes {
+            self.asked_with = prompt.clone();
+        }
+        Next::Ask(self.begin_in_place(prompt))
     }
 
     /// Says that the coming reply is a replay of `recorded`. It costs nothing, and a rejection stands.
+    /// It has the whole value, however that came about.
     pub fn replaying(&mut self, recorded: Attempt) {
+        let asked = self.asked.take().filter(|asked| !asked.is_optional());
+        if let Some(last) = self
+            .record
+            .attempts
+            .last()
+            .filter(|_| asked.is_some() || !self.attempt.redos.is_empty())
+        {
+            self.notices.push_back(match recorded.redos.iter().any(|redo| !redo.silent) {
+                true => Notice::Revised(Vec::new()),
+                false => Notice::Rejected(last.issues.clone()),
+            });
+        }
+        (self.place, self.draft) = Default::default();
         (self.attempt, self.spent) = (Attempt { replayed: true, ..recorded }, None);
     }
 
+    /// Whether the events that are arriving are a part of some value, and make no reply by themselves.
+    pub fn hears_parts(&self) -> bool {
+        self.asked.is_some() || self.place.has_holes()
+    }
+
     /// Takes one event of the reply. `None` means that more must follow.
-    pub fn heard(&mut self, event: &Event, now: impl FnOnce() -> Duration) -> Option<Next> {
+    pub fn heard(&mut self, event: &Event, now: impl Fn() -> Duration) -> Option<Next> {
         match event {
             Event::Finish(finish) => return Some(self.replied(finish.clone(), now())),
             Event::Restart => self.discard_draft(),
             _ => self.draft.add(event),
         }
-        let limit = self.draft.passed_limit(self.prompt.prefix.limits.bytes)?;
-        Some(self.replied(Finish::new(Stop::CutOff(limit), self.estimate()), now()))
+        if let Some(limit) = self.draft.passed_limit(self.prompt.prefix.limits.bytes) {
+            return Some(self.replied(Finish::new(Stop::CutOff(limit), self.estimate()), now()));
+        }
+        // A reply that went on without its thinking would rest on nothing.
+        let can_go_on = self.provider.resumes && self.prompt.settings.thinking != Some(true);
+        let is_live = !self.attempt.replayed && self.asked.is_none();
+        (can_go_on && is_live && self.retries > 0).then(|| self.look(event, now)).flatten()
     }
 
     /// Gives up on the reply, since with these issues it can no longer pass.
@@ -137,12 +213,17 @@ impl Conversation {
     /// Takes a result for each of the calls that were to be run.
     pub fn tools_ran(&mut self, results: Vec<ToolResult>, now: Duration) -> Next {
         self.attempt.results = results;
-        self.consider(now)
+        let issues = self.bad_arguments().into_iter().map(|(.., issues)| issues);
+        match issues.into_iter().find(|issues| issues.iter().any(Issue::is_fatal)) {
+            Some(fatal) => self.go_on(fatal, now),
+            None => self.consider(now),
+        }
     }
 
     pub fn checked(&mut self, verdict: Verdict, now: Duration) -> Next {
         let Verdict { issues, repairs, reviews, failure } = verdict;
-        (self.attempt.repairs, self.attempt.reviews) = (repairs, reviews);
+        self.attempt.repairs.extend(repairs);
+        self.attempt.reviews = reviews;
         match failure {
             Some(cause) => self.fail(cause),
             None if issues.is_empty() => {
@@ -161,6 +242,7 @@ impl Conversation {
     }
 
     fn replied(&mut self, Finish { stop, usage, native }: Finish, now: Duration) -> Next {
+        let usage = self.draft.cost(usage);
         let Draft { text, calls, .. } = mem::take(&mut self.draft);
         let attempt = &mut self.attempt;
         (attempt.text, attempt.stop, attempt.usage) = (text, stop.clone(), usage);
@@ -173,7 +255,8 @@ impl Conversation {
             Stop::CutOff(limit) => return self.fail(Cause::CutOff(limit)),
             Stop::Refused(reason) => return self.fail(Cause::Refused(reason)),
         }
-        let terminal = self.prompt.goal.terminal.as_deref();
+        self.take_values();
+        let (attempt, terminal) = (&self.attempt, self.prompt.goal.terminal.as_deref());
         let calls =
             Vec::from_iter(attempt.calls.iter().filter(|call| !call.is_to(terminal)).cloned());
         // After the last turn no result would be read, so a tool runs then only beside a terminal.
@@ -190,9 +273,32 @@ impl Conversation {
 
     fn consider(&mut self, now: Duration) -> Next {
         match self.candidate() {
-            Ok(Some(candidate)) => Next::Check(candidate),
+            Ok(Some(candidate)) => match self.hold_to_choices(candidate) {
+                Ok(candidate) => Next::Check(candidate),
+                Err(issues) => self.go_on(issues, now),
+            },
             Ok(None) => self.go_on(Issues::new(), now),
             Err(issues) => self.go_on(issues, now),
+        }
+    }
+
+    /// Comes before the call's own refines, so that they can count on an option being one.
+    fn hold_to_choices(&mut self, candidate: Candidate) -> Result<Candidate, Issues> {
+        let blueprint = self.prompt.goal.blueprint.as_ref();
+        let blueprint = blueprint.filter(|it| it.has_choices() && candidate.form == Form::Typed);
+        // Of a reply with no well-formed answer, the reader says what is wrong.
+        let Some((blueprint, document)) =
+            blueprint.and_then(|it| Some((it, it.find(&candidate.text)?)))
+        else {
+            return Ok(candidate);
+        };
+        match blueprint.check_choices(&document) {
+            (_, issues) if !issues.is_empty() => Err(blueprint.issues(&document)),
+            (Some((text, repairs)), _) => {
+                self.attempt.repairs = repairs;
+                Ok(Candidate { text, ..candidate })
+            }
+            (None, _) => Ok(candidate),
         }
     }
 
@@ -225,27 +331,39 @@ impl Conversation {
     /// Follows an attempt that did not end the call. With no issues, it only did tool work.
     fn go_on(&mut self, issues: Issues, now: Duration) -> Next {
         self.attempt.issues = issues.clone();
-        if !issues.is_empty() && !self.attempt.replayed {
-            match self.retries_left.checked_sub(1) {
-                Some(left) => self.retries_left = left,
-                None => return self.fail(Cause::Invalid(issues)),
-            }
-        }
-        if let Some(limit) = self.spent {
+        let is_retry = !issues.is_empty() && !self.attempt.replayed;
+        if is_retry && (self.retries_left == 0 || issues.iter().any(Issue::is_fatal)) {
+            return self.fail(Cause::Invalid(issues));
+        } else if let Some(limit) = self.spent {
             return self.fail(Cause::OverBudget(limit));
         }
-        let correction = || prompts::correction(&issues, self.prompt.goal.terminal.as_deref());
-        self.attempt.correction = (!issues.is_empty()).then(correction);
+        self.retries_left -= u32::from(is_retry);
+        self.attempt.correction = (!issues.is_empty()).then(|| self.plan_correction(&issues));
         let correction = self.attempt.correction.clone().unwrap_or_default();
-        let response = if self.attempt.calls.is_empty() {
-            Message::user(correction)
-        } else {
-            self.answer_terminal(Err(correction));
-            Message::Results(self.attempt.results.clone())
+        let bad_call = <[_; 1]>::try_from(self.bad_arguments()).ok().filter(|_| issues.is_empty());
+        self.answer_terminal(Err(correction.clone()));
+        let (echo, response) = match self.as_written.take().filter(|_| !issues.is_empty()) {
+            Some(values) => (values, Message::user(correction)),
+            None if self.attempt.calls.is_empty() => {
+                (echo(&self.attempt), Message::user(correction))
+            }
+            None => (echo(&self.attempt), Message::Results(self.attempt.results.clone())),
         };
-        let echo = Message::Assistant(echo(&self.attempt));
-        Arc::make_mut(&mut self.prompt.turn).extend([echo, response]);
+        Arc::make_mut(&mut self.prompt.turn).extend([Message::Assistant(echo), response]);
         self.settle();
+        // After the last turn no tool would run.
+        if let Some([bad]) = bad_call
+            && self.asked.is_none()
+            && self.meter.nearly_spent(&self.record, now).is_none()
+            && let Some(note) = self.plan_arguments(bad)
+        {
+            self.prompt.add_note(&note);
+            self.record
+                .attempts
+                .last_mut()
+                .into_iter()
+                .for_each(|last| last.correction = Some(note.clone()));
+        }
         self.ask(now)
     }
 
@@ -260,6 +378,7 @@ impl Conversation {
     }
 
     fn fail(&mut self, cause: Cause) -> Next {
+        self.notices.extend(self.attempt.issues.clone().into_result().err().map(Notice::Rejected));
         self.settle();
         Next::Fail(cause)
     }
@@ -271,13 +390,18 @@ impl Conversation {
     /// A reply that was begun is paid for, though no provider reports it.
     fn discard_draft(&mut self) {
         if self.draft.tokens() > 0 {
-            self.record.unfinished = self.record.unfinished + self.estimate();
+            self.record.unfinished = self.record.unfinished + self.draft.cost(self.estimate());
         }
-        self.draft = Draft::default();
+        (self.draft, self.place) = Default::default();
     }
 
     fn estimate(&self) -> Usage {
-        Usage { input: self.prompt.tokens(), output: self.draft.tokens(), ..Usage::default() }
+        let by_size = || Usage {
+            input: self.prompt.tokens(),
+            output: self.draft.tokens(),
+            ..Usage::default()
+        };
+        self.draft.used.unwrap_or_else(by_size)
     }
 }
 

@@ -1,4 +1,6 @@
-use output_core::{Format, Limits, Lowered};
+use std::collections::HashMap;
+
+use output_core::{Blueprint, Format, Limits, Lowered};
 
 use super::{prompts, size};
 use crate::Error;
@@ -8,9 +10,13 @@ use crate::provider::Signature;
 #[derive(Default)]
 pub(crate) struct Prefix {
     pub system: String,
+    /// How much of `system` the user wrote.
+    pub instruction_bytes: usize,
     pub format: Option<Signature>,
     /// The ordinary tools come first, and the terminal last.
     pub tools: Vec<Signature>,
+    /// The form of each ordinary tool's arguments.
+    pub arguments: HashMap<String, Blueprint>,
     pub terminal: Option<String>,
     pub fallbacks: Vec<String>,
     pub limits: Limits,
@@ -19,6 +25,10 @@ pub(crate) struct Prefix {
 }
 
 impl Prefix {
+    pub fn instructions(&self) -> &str {
+        &self.system[..self.instruction_bytes]
+    }
+
     pub fn tokens(&self) -> u64 {
         let bytes =
             |signature: &Signature| signature.description.len() + signature.schema.get().len();
@@ -68,14 +78,18 @@ impl Prefix {
         let fallback = lowered.fallback();
         self.fallbacks
             .extend(fallback.map(|why| format!("`{name}` is only described to the model: {why}")));
-        let schema = serde_json::value::to_raw_value(lowered.schema());
-        Ok(Signature {
-            name: name.into(),
-            description: about.into(),
-            schema: schema.map_err(|error| Error::setup(error.to_string()))?,
-            strict: fallback.is_none(),
-        })
+        signature(name, about, lowered)
     }
+}
+
+pub(super) fn signature(name: &str, about: &str, lowered: &Lowered) -> Result<Signature, Error> {
+    let schema = serde_json::value::to_raw_value(lowered.schema());
+    Ok(Signature {
+        name: name.into(),
+        description: about.into(),
+        schema: schema.map_err(|error| Error::setup(error.to_string()))?,
+        strict: lowered.fallback().is_none(),
+    })
 }
 
 pub(crate) fn description<T>(format: &Format<T>) -> Option<&str> {

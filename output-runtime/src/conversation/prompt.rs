@@ -1,8 +1,10 @@
 use std::sync::Arc;
 
-use super::{Prefix, prompts, size};
+use output_core::Blueprint;
+
+use super::{Prefix, prefix, prompts, size};
 use crate::messages::Messages;
-use crate::provider::{Expected, Message, Request, Settings};
+use crate::provider::{Expected, Message, Request, Resume, Settings, Signature};
 
 /// How a call may end.
 #[derive(Clone)]
@@ -13,6 +15,8 @@ pub(crate) struct Goal {
     pub text: Option<Form>,
     /// How many of the prefix's tools, from the first, the model may work with.
     pub tools: usize,
+    /// The form of the result, with this call's choices in it. `None` if no part of it is redone alone.
+    pub blueprint: Option<Arc<Blueprint>>,
 }
 
 /// How a result is written.
@@ -32,15 +36,22 @@ pub(crate) struct Prompt {
     pub turn: Arc<Vec<Message>>,
     pub goal: Goal,
     pub settings: Settings,
+    /// The result's schema with options in it, for a provider that takes one beside its prefix.
+    pub narrowed: Option<Arc<Signature>>,
+    /// The schema of a reply that is only some values of an earlier one.
+    pub values: Option<Arc<Signature>>,
+    pub resume: Option<Arc<Resume>>,
 }
 
 impl Prompt {
     pub fn request(&self) -> Request<'_> {
         let Self { prefix, goal, .. } = self;
         let tools = prefix.tools.get(..goal.tools).unwrap_or_default();
-        let terminal =
-            prefix.tools.iter().find(|tool| Some(&*tool.name) == goal.terminal.as_deref());
-        let expected = match (terminal, &prefix.format) {
+        let (terminal, values) = (self.terminal(), self.values.as_deref());
+        let [terminal, format] = [terminal, prefix.format.as_ref()]
+            .map(|own| own.map(|own| self.narrowed.as_deref().unwrap_or(own)));
+        let expected = match (terminal, format) {
+            _ if let Some(format) = values => Expected::Answer { format, tools: &[] },
             (Some(terminal), _) if goal.text == Some(Form::Prose) => {
                 Expected::TerminalOrProse { terminal, tools }
             }
@@ -53,27 +64,44 @@ impl Prompt {
             history: &self.history,
             turn: &self.turn,
             tools: &prefix.tools,
-            format: prefix.format.as_ref(),
+            format: prefix.format.as_ref().map(|format| values.unwrap_or(format)),
             expected,
-            resume: None,
+            resume: self.resume.as_deref(),
             settings: &self.settings,
         }
+    }
+
+    /// Has the provider hold the result to `blueprint`'s options.
+    pub(super) fn hold_to(&mut self, blueprint: &Blueprint) {
+        let own = self.terminal().or(self.prefix.format.as_ref());
+        let narrowed = |own: &Signature| {
+            prefix::signature(&own.name, &own.description, &blueprint.lower()).ok()
+        };
+        self.narrowed = own.and_then(narrowed).map(Arc::new);
+    }
+
+    fn terminal(&self) -> Option<&Signature> {
+        self.prefix.tools.iter().find(|tool| Some(&*tool.name) == self.goal.terminal.as_deref())
     }
 
     pub(super) fn tokens(&self) -> u64 {
         self.prefix.tokens() + size::of_messages(self.request().messages())
     }
 
-    /// The notice joins the newest message, since some vendors refuse a user's turn after results.
     pub(super) fn announce_last_turn(&mut self) {
         self.goal.tools = 0;
+        self.add_note(&prompts::last_turn(self.goal.terminal.as_deref()));
+    }
+
+    /// It joins the newest message, since some vendors refuse a user's turn after results.
+    pub(super) fn add_note(&mut self, note: &str) {
         let newest = match Arc::make_mut(&mut self.turn).last_mut() {
             Some(Message::User(input)) => Some(input),
             Some(Message::Results(results)) => results.last_mut().map(|result| &mut result.content),
             _ => None,
         };
         if let Some(content) = newest {
-            prompts::append(&mut content.text, &prompts::last_turn(self.goal.terminal.as_deref()));
+            prompts::append(&mut content.text, note);
         }
     }
 }

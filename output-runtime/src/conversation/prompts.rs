@@ -1,6 +1,6 @@
 //! Everything that the library itself says to a model.
 
-use output_core::{Issues, Schema};
+use output_core::{Choices, Issues, Need, Patch, Schema, Target};
 
 use crate::provider::Message;
 
@@ -8,6 +8,7 @@ pub const TERMINAL_DESCRIPTION: &str = "Gives your final result.";
 pub const EMPTY: &str = "the reply is empty";
 pub const ONLY_PROSE: &str = "the turn ended in prose, which is not the result";
 pub const TWO_RESULTS: &str = "this turn gave more than one result; give exactly one";
+pub const NO_VALUES: &str = "the reply does not hold the values that were asked for";
 pub const NOT_NOW: &str = "That tool can't be used in this turn.";
 
 // These two enter histories, by which memos know their calls. Rewording one would lose recordings.
@@ -44,6 +45,48 @@ pub fn correction(issues: &Issues, terminal: Option<&str>) -> String {
             "That reply was not accepted:\n{issues}\nWrite the whole reply again, with these put right."
         ),
     }
+}
+
+/// Asks for some values of an answer, or of a call of `terminal`.
+pub fn redo(patch: &Patch, terminal: Option<&str>) -> String {
+    let issues = patch.targets().iter().flat_map(|target| &target.issues);
+    let mut issues = Vec::from_iter(issues.map(|issue| format!("- {issue}\n")));
+    issues.dedup();
+    let instead = terminal.map(|name| format!(" Do not call `{name}` again."));
+    let (issues, instead) = (String::from_iter(issues), instead.unwrap_or_default());
+    format!("That was not accepted:\n{issues}The rest is kept.{instead} {}", values(patch))
+}
+
+/// Follows the result of a call that had bad arguments, which lists the issues.
+pub fn redo_arguments(patch: &Patch, tool: &str) -> String {
+    format!(
+        "To run `{tool}` with the other arguments as they were, you need no new call. {}",
+        values(patch)
+    )
+}
+
+fn values(patch: &Patch) -> String {
+    let note = |Target { path, need, .. }: &Target| match need {
+        Need::Replace => String::new(),
+        Need::Add => format!("`{path}` is added. "),
+        Need::Shorten { .. } => {
+            format!("`{path}` ends its list, in place of all the items from there on. ")
+        }
+    };
+    let notes = String::from_iter(patch.targets().iter().map(note));
+    format!(
+        "{notes}Reply with only this JSON, and fill in nothing but each <new value>:\n{}",
+        patch.form()
+    )
+}
+
+/// The options are quoted as JSON, so that none can pass for the instruction.
+pub fn choices(all: &[Choices]) -> String {
+    let line = |Choices { path, options, .. }: &Choices| {
+        let place = if path.is_root() { "your answer".into() } else { format!("`{path}`") };
+        format!("The options for {place} are now: {}", serde_json::json!(options))
+    };
+    Vec::from_iter(all.iter().map(line)).join("\n")
 }
 
 pub fn bad_arguments(issues: &Issues) -> String {

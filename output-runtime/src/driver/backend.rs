@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use output_core::Choices;
 use tracing::Span;
 
 use super::{Running, Toolbox, spans};
@@ -64,6 +65,7 @@ pub(crate) struct Identity {
     pub history: Arc<Messages>,
     pub name: Name,
     pub subject: Subject,
+    pub choices: Vec<Choices>,
 }
 
 /// Tells apart calls that are otherwise equal.

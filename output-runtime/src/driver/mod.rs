@@ -21,7 +21,7 @@ pub(crate) use background::with_tokio;
 pub use blocking::{Pending, Wait};
 pub(crate) use toolbox::{Running, Toolbox};
 
-use crate::conversation::{Candidate, Conversation, Next, Verdict};
+use crate::conversation::{Candidate, Conversation, Next, Notice, Verdict};
 use crate::error::Cause;
 use crate::options::Options;
 use crate::provider::{Event, Events, Fault, ProviderError, ToolCall, ToolResult};
@@ -38,7 +38,7 @@ pub(crate) enum Progress {
     Heard(Event),
     ToolStarted(ToolCall),
     ToolFinished(ToolResult),
-    Rejected(Issues),
+    Noticed(Notice),
 }
 
 /// One call. All its state is in here, so a future of [`next`](Self::next) can be dropped at any time.
@@ -98,7 +98,9 @@ impl<'r, V> Driver<'r, V> {
     pub async fn next(&mut self) -> Option<Progress> {
         while self.unreported.is_empty() && !matches!(self.work, Work::Ended(_)) {
             let settled = self.conversation.record.attempts.len();
-            let Some(next) = self.advance().await else { continue };
+            let next = self.advance().await;
+            self.unreported.extend(self.conversation.notices.drain(..).map(Progress::Noticed));
+            let Some(next) = next else { continue };
             let attempt = match (self.conversation.record.attempts.get(settled), &next) {
                 (None, Next::Run { .. } | Next::Check(_)) => Some(&self.conversation.attempt),
                 (newly_settled, _) => newly_settled,
@@ -109,7 +111,6 @@ impl<'r, V> Driver<'r, V> {
             let rejected = self.conversation.record.attempts.get(settled).map(|new| &new.issues);
             if let Some(issues) = rejected.filter(|issues| !issues.is_empty()) {
                 tracing::debug!(issues = issues.len(), "rejected a reply");
-                self.unreported.push_back(Progress::Rejected(issues.clone()));
             }
             self.work = Work::Due(next);
         }
@@ -158,8 +159,14 @@ impl<'r, V> Driver<'r, V> {
                 if let Some(issues) = self.hopeless.take().filter(|_| is_more) {
                     return Some(conversation.abandon(issues, now()));
                 }
+                let is_part = conversation.hears_parts();
                 let next = conversation.heard(&event, now);
-                self.unreported.push_back(Progress::Heard(event));
+                // A finish comes after the revision that it brings about.
+                let is_finish = matches!(event, Event::Finish(_));
+                if is_part {
+                    self.unreported.extend(conversation.notices.drain(..).map(Progress::Noticed));
+                }
+                self.unreported.extend((!is_part || is_finish).then_some(Progress::Heard(event)));
                 next
             }
             Work::Running(running) => {

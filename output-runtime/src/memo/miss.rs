@@ -35,6 +35,7 @@ pub(super) fn call(memo: &Memo, identity: &Identity, id: &CallId) -> Result<Stri
             ("sample", json!(id.sample)),
             ("input", json!(id.input)),
             ("reviewed", json!(id.reviewed)),
+            ("choices", json!(id.choices)),
         ];
         spine.extend(parts.map(|(name, part)| (name.into(), part)));
         Value::Object(spine)

@@ -1,13 +1,13 @@
 //! The stored form of one call, in format version 2.
 
-use output_core::Issues;
+use output_core::{Choices, Issues};
 use serde::{Deserialize, Serialize};
 
 use super::files::CALLS;
 use crate::driver::{Identity, Subject};
 use crate::provider::{Content, Event, Finish, Native, Stop, ToolCall, ToolResult, Usage};
 use crate::stored::{Digest, is_default};
-use crate::{Afresh, Attempt};
+use crate::{Afresh, Attempt, Redo};
 
 /// How many digits of a digest are enough to find similar files by their names.
 const HINT_DIGITS: usize = 8;
@@ -35,6 +35,8 @@ pub(super) struct CallId {
     /// For a review, the reply to `input` that it judges.
     #[serde(skip_serializing_if = "is_default")]
     pub reviewed: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub choices: Vec<Choices>,
 }
 
 impl CallId {
@@ -46,7 +48,14 @@ impl CallId {
         };
         // A row's index is no key, since rows move.
         let key = call.name.key.clone().filter(|_| call.name.sample.is_none());
-        Self { key, sample: call.name.sample, spine, input, reviewed }
+        Self {
+            key,
+            sample: call.name.sample,
+            spine,
+            input,
+            reviewed,
+            choices: call.choices.clone(),
+        }
     }
 
     pub fn label(&self) -> String {
@@ -84,20 +93,34 @@ pub(super) struct Turn {
     pub last_turn: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub afresh: Option<Afresh>,
+    /// Only for the record: the text and the calls have the whole value.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub redos: Vec<Redo>,
 }
 
 impl Turn {
     pub fn new(attempt: &Attempt) -> Self {
-        let Attempt { text, calls, stop, usage, native, issues, last_turn, afresh, .. } =
+        let Attempt { text, calls, stop, usage, native, issues, last_turn, afresh, redos, .. } =
             attempt.clone();
-        Self { text, calls, stop, usage, native, results: Vec::new(), issues, last_turn, afresh }
+        Self {
+            text,
+            calls,
+            stop,
+            usage,
+            native,
+            results: Vec::new(),
+            issues,
+            last_turn,
+            afresh,
+            redos,
+        }
     }
 
     /// The reply's events, and what was made of it.
     pub fn replay(self) -> (Vec<Event>, Attempt) {
-        let Self { text, calls, stop, usage, native, issues, last_turn, afresh, .. } = self;
+        let Self { text, calls, stop, usage, native, issues, last_turn, afresh, redos, .. } = self;
         let (calls, finish) = (calls.into_iter().map(Event::Call), Finish { stop, usage, native });
         let events = [Event::Text(text)].into_iter().chain(calls).chain([Event::Finish(finish)]);
-        (events.collect(), Attempt { issues, last_turn, afresh, ..Attempt::blank() })
+        (events.collect(), Attempt { issues, last_turn, afresh, redos, ..Attempt::blank() })
     }
 }

@@ -78,7 +78,9 @@ struct Replay {
 
 impl Backend for Replay {
     fn ask(&mut self, prompt: Prompt, record: &Record) -> Result<Replying, Cause> {
-        let changes = self.settle_turn(record);
+        // A reply that is cut back and goes on is still the same turn.
+        let is_next = record.attempts.len() > self.turn;
+        let changes = if is_next { self.settle_turn(record) } else { Vec::new() };
         self.turn = record.attempts.len();
         if let Some(turn) = self.recording.turns.get(self.turn) {
             let (events, attempt) = turn.clone().replay();

@@ -1,5 +1,7 @@
 use std::borrow::Cow;
 
+use output_core::{Choices, Path};
+
 use crate::provider::Content;
 
 /// The input of one fork. Any string converts into one, and so does `(key, input)`.
@@ -8,9 +10,21 @@ pub struct PoolItem {
     pub(super) index: usize,
     pub(super) key: Option<String>,
     pub(super) input: Content,
+    pub(super) choices: Vec<Choices>,
 }
 
 impl PoolItem {
+    /// Limits a string to these options for this item alone, as [`Call::choices`](crate::Call::choices) does.
+    #[must_use]
+    pub fn choices(
+        mut self,
+        path: impl Into<Path>,
+        options: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        Choices::set(&mut self.choices, path.into(), options);
+        self
+    }
+
     /// Its place in the pool's input.
     pub fn index(&self) -> usize {
         self.index
@@ -29,7 +43,7 @@ impl PoolItem {
 
 impl<I: Into<Content>> From<I> for PoolItem {
     fn from(input: I) -> Self {
-        Self { index: 0, key: None, input: input.into() }
+        Self { index: 0, key: None, input: input.into(), choices: Vec::new() }
     }
 }
 

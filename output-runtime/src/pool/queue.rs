@@ -111,7 +111,10 @@ impl<I: Iterator<Item: Into<PoolItem>>> Queue<I> {
             let item = PoolItem { index, ..item.into() };
             let samples = self.samples.as_mut().filter(|_| item.key.is_none());
             let sample = samples.map(|seen| {
-                *seen.entry(Digest::of(&item.input)).and_modify(|n| *n += 1).or_default()
+                *seen
+                    .entry(Digest::of(&(&item.input, &item.choices)))
+                    .and_modify(|n| *n += 1)
+                    .or_default()
             });
             self.bytes_ahead += bytes(&item);
             self.ahead.push_back(Taken { item, sample, probe: None });
@@ -158,6 +161,7 @@ fn blame(error: &Error) -> Blame {
         {
             Blame::Either
         }
+        Cause::Choices(_) => Blame::Item,
         _ if error.kind() == ErrorKind::Setup => Blame::Setup,
         _ => Blame::Item,
     }

@@ -101,6 +101,7 @@ impl<'r, T: Send + 'r, R: Send + 'r, I: Iterator<Item: Into<PoolItem>>> PoolStre
             checks.refine(move |value| refine(value, &item).into_result());
         }
         let mut question = Question::new(item.input, checks);
+        question.choices = item.choices;
         question.name = Name { key: Some(key.clone()), sample };
         let (agent, warm) = (self.options.agent.handle(), self.warm.clone());
         let call = async move {

@@ -27,6 +27,8 @@ pub struct Request<'a> {
 }
 
 /// A reply whose start is given. It is an answer or a terminal's arguments, and no tool is on offer.
+///
+/// Such a reply is never restarted: if it breaks off, end it with the error.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Resume {

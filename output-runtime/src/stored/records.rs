@@ -4,7 +4,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use output_core::{Issues, Path, Repair};
+use output_core::{Choices, Issues, Path, Repair};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{FormatVersion, is_default};
@@ -27,6 +27,8 @@ struct RecordV1 {
     prefix: String,
     started: SystemTime,
     input: Content,
+    #[serde(default, skip_serializing_if = "is_default")]
+    choices: Vec<Choices>,
     terminal: Option<String>,
     fallbacks: Vec<String>,
     compaction: Option<Box<Record>>,

@@ -86,6 +86,10 @@ struct PromptedTurn {
 impl Index {
     /// The call's turns, or none.
     pub fn turns(&self, folder: &Path, call: &Identity) -> Result<Vec<Turn>, StorageError> {
+        // Version 1 has no call with choices.
+        if !call.choices.is_empty() {
+            return Ok(Vec::new());
+        }
         let spines = self.spines.get_or_init(|| read_spines(folder));
         let same_history =
             spines.get(&call.history.digest(call.history.len())).into_iter().flatten();
@@ -227,7 +231,13 @@ impl Recording {
             Ok([text, reply]) => (Some(Content { text, ..input }), Some(reply)),
             Err(_) => (Some(input).filter(|input| !input.starts_with(SUMMARIZE)), None),
         };
-        CallId { key: self.key.clone(), sample: None, spine: self.spine.clone(), input, reviewed }
+        CallId {
+            key: self.key.clone(),
+            spine: self.spine.clone(),
+            input,
+            reviewed,
+            ..CallId::default()
+        }
     }
 
     /// What came of each reply is in the next turn's prompt.

@@ -1,0 +1,308 @@
+//! Redoes values inside a reply, for a provider that can go on from the middle of one.
+//!
+//! The reply is looked over as it arrives. It is cut back to the start of a value that fails, and the
+//! model goes on from there. What had followed that value is put back once the new one has closed.
+
+use std::collections::{HashMap, VecDeque};
+use std::mem;
+use std::sync::Arc;
+use std::time::Duration;
+
+use output_core::{Blueprint, Document, Issue, Issues, Need, Path, Segment, Target};
+
+use super::scored::Scored;
+use super::{Conversation, Next, Notice, Prompt, invention};
+use crate::Redo;
+use crate::provider::{Event, Resume};
+
+/// How often one attempt samples a value again before the value gets a correction.
+const SILENT_TRIES: usize = 6;
+/// A reply is looked over whenever it has grown by this share, so the work stays linear in it.
+const GROWTH_BETWEEN_LOOKS: usize = 256;
+/// A value that is too long is left to end, unless it goes on for this many bytes more.
+const MOST_OVERRUN: usize = 512;
+
+/// The JSON of the reply in hand, and what is still to be redone in it.
+#[derive(Default)]
+pub(super) struct InPlace {
+    written: Scored,
+    /// Of the steps whose text has yet to come.
+    log_probability: f64,
+    /// The first is being written, or is next.
+    holes: VecDeque<Hole>,
+    /// The values that wait for the reply's end to be corrected, each with its length when it failed.
+    left: HashMap<Path, usize>,
+    next_look: usize,
+    /// The redos of a correction, until its attempt begins.
+    planned: Vec<Redo>,
+}
+
+/// A value that has been cut out.
+struct Hole {
+    path: Path,
+    /// How to ask for it, until that has been done.
+    wish: Option<Wish>,
+    /// What follows it, up to the next hole. `None` if the model is to write that too.
+    after: Option<Scored>,
+}
+
+#[derive(Default)]
+struct Wish {
+    resume: Resume,
+    options: Vec<String>,
+}
+
+impl InPlace {
+    /// The JSON so far, if the reply is being looked over.
+    pub fn written(&self) -> Option<&str> {
+        Some(self.written.text()).filter(|text| !text.is_empty())
+    }
+
+    /// Whether kept text is waiting for a value to close.
+    pub fn has_holes(&self) -> bool {
+        !self.holes.is_empty()
+    }
+
+    /// Puts back what followed each hole that has closed, and says whether any had.
+    fn close_holes(&mut self, blueprint: &Blueprint) -> bool {
+        let before = self.holes.len();
+        while let Some(hole) = self.holes.front()
+            && let Some(end) = self.document(blueprint).and_then(|json| json.end_of(&hole.path))
+        {
+            self.written.truncate(end);
+            self.written
+                .append(self.holes.pop_front().and_then(|hole| hole.after).unwrap_or_default());
+        }
+        self.holes.len() < before
+    }
+
+    fn document(&self, blueprint: &Blueprint) -> Option<Document> {
+        blueprint.so_far(self.written.text().into())
+    }
+
+    /// Whether the text ends where a hole is about to be asked for.
+    fn ends_at_hole(&self) -> bool {
+        self.holes.front().is_some_and(|hole| hole.wish.is_some())
+    }
+
+    /// Drops whatever is unfinished after `target`, since a reply can't go on from inside a value.
+    fn drop_unfinished(&mut self, document: &Document, target: &Target) {
+        if !self.ends_at_hole() {
+            self.written.truncate(document.finished_until().max(target.span.end));
+        }
+    }
+
+    /// Cuts the text back to the start of `target`, which must come before any hole.
+    fn cut(&mut self, target: &Target, wish: Wish, may_flow: bool) {
+        let follows_hole = matches!(target.path.segments().last(), Some(Segment::Index(1..)));
+        let mut after = Scored::default();
+        after.push(target.closer(), 0.0);
+        after.append(self.written.split_off(target.span.end));
+        let has_only_brackets = after.text().trim_matches([']', '}']).is_empty();
+        let flows =
+            may_flow && has_only_brackets && target.closer().is_empty() && !self.ends_at_hole();
+        self.written.truncate(target.span.start);
+        self.written.push(
+            if follows_hole { &target.lead } else { target.lead_after(self.written.text()) },
+            0.0,
+        );
+        let hole =
+            Hole { path: target.path.clone(), wish: Some(wish), after: (!flows).then_some(after) };
+        self.holes.push_front(hole);
+    }
+}
+
+impl Conversation {
+    /// Takes an event of a reply that is being looked over. `None` means that the reply goes on as it is.
+    pub(super) fn look(&mut self, event: &Event, now: impl Fn() -> Duration) -> Option<Next> {
+        let (goal, place) = (&self.prompt.goal, &mut self.place);
+        let text = match event {
+            Event::Stepped { log_probability, .. } => {
+                place.log_probability += log_probability;
+                return None;
+            }
+            Event::Text(text) if goal.terminal.is_none() => text,
+            Event::Arguments { tool, text } if goal.terminal.as_deref() == Some(tool) => text,
+            _ => return None,
+        };
+        let blueprint = goal.blueprint.clone()?;
+        place.written.push(text, mem::take(&mut place.log_probability));
+        let may_close = text.contains(['"', ',', ']', '}']);
+        let mut is_changed = may_close && place.close_holes(&blueprint);
+        let len = place.written.text().len();
+        if !is_changed && len < place.next_look {
+            return None;
+        }
+        place.next_look = len + len / GROWTH_BETWEEN_LOOKS;
+
+        while !self.place.holes.front().is_some_and(|hole| hole.after.is_none())
+            && let Some(document) = self.place.document(&blueprint)
+        {
+            let mut issues = if may_close { blueprint.issues(&document) } else { Issues::new() };
+            let is_new = |new: &Issue| issues.iter().all(|old| old.path() != new.path());
+            issues.extend(Vec::from_iter(
+                blueprint.wrong_lengths(&document).into_iter().filter(is_new),
+            ));
+            if issues.iter().any(Issue::is_fatal) && !document.is_finished() {
+                return Some(self.abandon(issues, now()));
+            }
+            let targets = blueprint.targets(&document, &issues, |_| 0, 0).unwrap_or_default();
+            let is_fresh = |target: &&Target| !self.place.left.contains_key(&target.path);
+            let may_be_silent = !issues.iter().any(Issue::is_fatal);
+            if let Some(target) = (targets.iter().filter(is_fresh))
+                .find(|target| may_be_silent && self.needs_no_correction(&blueprint, target))
+            {
+                self.redo_silently(&document, target);
+                is_changed = true;
+                if matches!(target.need, Need::Shorten { .. }) {
+                    continue;
+                }
+            } else if !document.is_finished() && self.must_correct_now(&targets) {
+                self.draft.rewrite(self.place.written.text(), self.prompt.goal.terminal.is_some());
+                return Some(self.abandon(issues, now()));
+            }
+            break;
+        }
+        is_changed.then(|| {
+            self.draft.earlier = Some(self.draft.cost(self.estimate()));
+            Next::Ask(self.resume(self.asked_with.clone()))
+        })
+    }
+
+    /// Cuts the `targets` out of the rejected attempt, for the next one to fill in.
+    pub(super) fn redo_in_place(&mut self, document: &Document, targets: &[Target]) -> Vec<Redo> {
+        let is_taken_in = |hole: &Hole| {
+            targets
+                .iter()
+                .any(|target| hole.path != target.path && hole.path.starts_with(&target.path))
+        };
+        if self.place.holes.iter().any(is_taken_in) {
+            self.place.holes.clear();
+        }
+        targets.last().into_iter().for_each(|last| self.place.drop_unfinished(document, last));
+        let redos = Vec::from_iter(targets.iter().map(|it| Redo::of(it, document.text(), false)));
+        for (target, redo) in targets.iter().zip(&redos).rev() {
+            let wish = self.wish(target, redo);
+            self.place.cut(target, wish, !document.is_finished());
+        }
+        self.place.planned.clone_from(&redos);
+        redos
+    }
+
+    /// Begins an attempt: from the first hole, if a correction has made any.
+    pub(super) fn begin_in_place(&mut self, prompt: Prompt) -> Prompt {
+        self.attempt.redos = mem::take(&mut self.place.planned);
+        if self.attempt.redos.is_empty() {
+            self.place = InPlace::default();
+            return prompt;
+        }
+        self.place.left.clear();
+        self.resume(prompt)
+    }
+
+    /// Makes `prompt` go on from the text so far.
+    fn resume(&mut self, mut prompt: Prompt) -> Prompt {
+        let place = &mut self.place;
+        let wished =
+            place.holes.front_mut().and_then(|hole| Some((hole.wish.take()?, hole.path.clone())));
+        let (Wish { resume, options }, path) = wished.unwrap_or_default();
+        place.holes.pop_front_if(|hole| hole.after.is_none());
+        (place.log_probability, place.next_look) = (0.0, 0);
+        let (start, terminal) = (place.written.text().to_owned(), prompt.goal.terminal.clone());
+
+        let blueprint = prompt.goal.blueprint.as_ref().filter(|_| !options.is_empty());
+        if let Some(narrowed) = blueprint.and_then(|whole| whole.with_options(&path, &options)) {
+            prompt.hold_to(&narrowed);
+        }
+        self.draft.rewrite(&start, terminal.is_some());
+        self.draft.used = None;
+        if !place.has_holes() {
+            self.notices.push_back(Notice::Revised(vec![match &terminal {
+                Some(tool) => Event::Arguments { tool: tool.to_string(), text: start.clone() },
+                None => Event::Text(start.clone()),
+            }]));
+        }
+        prompt.goal.tools = 0;
+        prompt.goal.text.take_if(|_| terminal.is_some());
+        Prompt { resume: Some(Arc::new(Resume { start, ..resume })), ..prompt }
+    }
+
+    /// A choice is forced in any case, and invented text has no truth to miss.
+    fn needs_no_correction(&self, blueprint: &Blueprint, target: &Target) -> bool {
+        let tries =
+            self.attempt.redos.iter().filter(|it| it.silent && it.path == target.path).count();
+        let is_choice = || {
+            target.issues.iter().any(|issue| !issue.options().is_empty())
+                && blueprint.with_options(&target.path, &target.options).is_some()
+        };
+        let holds_hole =
+            |hole: &Hole| hole.path != target.path && hole.path.starts_with(&target.path);
+        let is_invented =
+            || invention::is_unlikely(target, &self.place.written) && !self.is_given(target);
+        tries < SILENT_TRIES
+            && self.meter.has_tokens_for(&self.record, self.draft.cost(self.estimate()))
+            && !self.place.holes.iter().any(holds_hole)
+            && (is_choice() || is_invented())
+    }
+
+    fn redo_silently(&mut self, document: &Document, target: &Target) {
+        let mut redo = Redo::of(target, document.text(), true);
+        self.place.drop_unfinished(document, target);
+        if let Need::Shorten { fits_until, .. } = target.need {
+            // Items that were invented can simply go. The redo is of the first one too many.
+            let after = self.place.written.split_off(target.span.end);
+            redo.rejected = self
+                .place
+                .written
+                .split_off(fits_until)
+                .text()
+                .trim_start_matches([',', ' '])
+                .into();
+            redo.path = target.path.next_item();
+            self.place.written.push(target.closer(), 0.0);
+            self.place.written.append(after);
+        } else {
+            let wish = self.wish(target, &redo);
+            self.place.cut(target, wish, true);
+        }
+        self.notices.push_back(Notice::Redo(redo.clone()));
+        self.attempt.redos.push(redo);
+    }
+
+    /// Later values build on a wrong one, so it is corrected at once. But one correction can serve
+    /// many values, so half of the retries are kept for the reply's end.
+    fn must_correct_now(&mut self, targets: &[Target]) -> bool {
+        let can_spare =
+            self.retries_left > self.retries / 2 && self.spent.is_none() && !self.place.has_holes();
+        let mut must = false;
+        for Target { path, span, .. } in targets {
+            let is_fresh = !self.place.left.contains_key(path);
+            let failed_at = *self.place.left.entry(path.clone()).or_insert(span.len());
+            must |= (is_fresh && can_spare) || span.len() > failed_at + MOST_OVERRUN;
+        }
+        must
+    }
+
+    /// Only text is kept from being written again. Forbidding a fact would force a wrong one.
+    fn wish(&self, target: &Target, redo: &Redo) -> Wish {
+        let is_free = !target.has_facts && target.need == Need::Replace && !self.is_given(target);
+        let earlier = self.redos().chain([redo]).filter(|it| is_free && it.path == target.path);
+        let rejected =
+            Vec::from_iter(earlier.map(|it| it.rejected.clone()).filter(|it| !it.is_empty()));
+        let mut options = target.options.clone();
+        let is_untried = |option: &String| {
+            let json = serde_json::Value::from(option.as_str()).to_string();
+            !self.redos().any(|it| it.path == target.path && it.rejected == json)
+        };
+        if options.iter().any(is_untried) {
+            options.retain(is_untried);
+        }
+        let resume =
+            Resume { rejected, room: target.room.filter(|_| is_free), ..Resume::default() };
+        Wish { resume: if options.is_empty() { resume } else { Resume::default() }, options }
+    }
+
+    fn is_given(&self, target: &Target) -> bool {
+        invention::is_given(target, &self.prompt, &self.record)
+    }
+}

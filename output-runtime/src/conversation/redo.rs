@@ -1,0 +1,195 @@
+//! The policy after a rejection: which values are redone, and whether by asking for them alone.
+
+use output_core::{Blueprint, Document, Issue, Issues, Patch, Patched, Path, Target};
+
+use super::{Conversation, Notice, prefix, prompts};
+use crate::Redo;
+use crate::provider::{AssistantTurn, Event, Signature, Stop, ToolCall};
+use crate::stored::Digest;
+
+/// Keeping fewer bytes than this saves less than the longer instruction costs.
+const WORTH_KEEPING: usize = 160;
+/// Mistral takes only ids of this many letters and digits. Other vendors take any.
+const ID_DIGITS: usize = 9;
+
+/// Values that the model has been asked for alone.
+pub(super) struct Asked {
+    patch: Patch,
+    /// The call whose arguments they belong in. `None` for an answer in text.
+    call: Option<ToolCall>,
+    /// That call is of an ordinary tool, so the model may as well go on without it.
+    is_optional: bool,
+    /// Their schema, where that costs no cached prefix.
+    pub format: Option<Signature>,
+}
+
+impl Redo {
+    pub(super) fn of(target: &Target, json: &str, silent: bool) -> Self {
+        let (path, issues) = (target.path.clone(), target.issues.clone());
+        Self { path, rejected: json[target.span.clone()].into(), issues, silent }
+    }
+}
+
+impl Conversation {
+    /// Plans how the attempt in hand is put right, and gives the correction for that.
+    pub(super) fn plan_correction(&mut self, issues: &Issues) -> String {
+        let terminal = self.prompt.goal.terminal.clone();
+        let call = self.attempt.calls.iter().find(|call| call.is_to(terminal.as_deref())).cloned();
+        let result = call.as_ref().map_or(&self.attempt.text, |call| &call.arguments).clone();
+        let is_abandoned = matches!(self.attempt.stop, Stop::Abandoned(_));
+        let written = self.place.written().filter(|json| is_abandoned || *json == result);
+        let (is_in_place, blueprint) = (written.is_some(), self.prompt.goal.blueprint.clone());
+        let planned = blueprint.and_then(|blueprint| {
+            let document = match written {
+                Some(json) => blueprint.so_far(json.into()),
+                None => blueprint.find(&result).filter(|_| !is_abandoned),
+            }?;
+            Some((self.targets(&blueprint, &document, issues)?, document, blueprint))
+        });
+        let redos = match planned {
+            Some((targets, document, _)) if is_in_place => self.redo_in_place(&document, &targets),
+            planned => {
+                self.place = Default::default();
+                self.asked = planned.and_then(|(targets, document, blueprint)| {
+                    self.ask_alone(Blueprint::clone(&blueprint), document, targets, call)
+                });
+                self.asked.iter().flat_map(Asked::redos).collect()
+            }
+        };
+        if redos.is_empty() {
+            self.notices.push_back(Notice::Rejected(issues.clone()));
+        }
+        self.notices.extend(redos.into_iter().map(Notice::Redo));
+        match &self.asked {
+            Some(asked) => prompts::redo(&asked.patch, asked.call.as_ref().map(|call| &*call.name)),
+            None => prompts::correction(issues, terminal.as_deref()),
+        }
+    }
+
+    /// Each call of the attempt in hand that failed on its arguments.
+    pub(super) fn bad_arguments(&self) -> Vec<(ToolCall, Document, Issues)> {
+        let bad = |call: &ToolCall| {
+            self.attempt.results.iter().find(|result| result.failed && result.id == call.id)?;
+            let blueprint = self.prompt.prefix.arguments.get(&call.name)?;
+            let document = blueprint.find(&call.arguments)?;
+            let issues = blueprint.issues(&document).into_result().err()?;
+            Some((call.clone(), document, issues))
+        };
+        self.attempt.calls.iter().filter_map(bad).collect()
+    }
+
+    /// Asks for the values at fault in a tool's arguments, if that is worth it, and gives the words.
+    pub(super) fn plan_arguments(&mut self, bad: (ToolCall, Document, Issues)) -> Option<String> {
+        let ((call, document, issues), name) = (bad.clone(), bad.0.name);
+        let blueprint = self.prompt.prefix.arguments.get(&name)?.clone();
+        let targets = self.targets(&blueprint, &document, &issues)?;
+        let asked = self.ask_alone(blueprint, document, targets, Some(call))?;
+        let words = prompts::redo_arguments(&asked.patch, &name);
+        self.asked = Some(Asked { is_optional: true, ..asked });
+        Some(words)
+    }
+
+    /// Makes the attempt in hand the whole value again, if it gives the values that were asked for.
+    /// Whatever comes after this sees only whole values: checks, history, memos and streams.
+    pub(super) fn take_values(&mut self) {
+        let Some(asked) = self.asked.take() else { return };
+        let (attempt, terminal) = (&mut self.attempt, self.prompt.goal.terminal.as_deref());
+        let only_works = attempt.calls.iter().all(|call| !call.is_to(terminal));
+        if !attempt.calls.is_empty() && only_works && !asked.is_optional {
+            return self.asked = Some(asked);
+        }
+        let issues = Issues::from_iter(asked.redos().flat_map(|redo| redo.issues));
+        let patched =
+            attempt.calls.is_empty().then(|| asked.patch.read(&attempt.text, !asked.is_optional));
+        let (json, is_redone) = match patched {
+            Some(Some(Patched::Spliced(json))) => (Some(json), true),
+            Some(Some(Patched::Rewritten(json))) => (asked.call.is_some().then_some(json), false),
+            Some(None) if !asked.is_optional => {
+                attempt.issues =
+                    [Issue::new(prompts::NO_VALUES)].into_iter().chain(issues).collect();
+                return;
+            }
+            _ => (None, false),
+        };
+        if let Some(json) = json {
+            self.as_written = Some(attempt.turn());
+            (attempt.text, attempt.native) = (String::new(), None);
+            match &asked.call {
+                Some(call) => {
+                    let digest = Digest::of(&(&call.id, self.record.attempts.len(), &json));
+                    let id = format!("{:.ID_DIGITS$}", digest.to_string());
+                    attempt.calls.push(ToolCall { id, name: call.name.clone(), arguments: json });
+                }
+                None => attempt.text = json,
+            }
+        }
+        match is_redone {
+            true => attempt.redos.extend(asked.redos()),
+            false => self.notices.extend((!asked.is_optional).then_some(Notice::Rejected(issues))),
+        }
+        let AssistantTurn { text, calls, .. } = attempt.turn();
+        let events = [Event::Text(text)].into_iter().chain(calls.into_iter().map(Event::Call));
+        self.notices.push_back(Notice::Revised(events.collect()));
+    }
+
+    /// The earlier redos of this call, oldest first.
+    pub(super) fn redos(&self) -> impl Iterator<Item = &Redo> {
+        self.record.attempts.iter().chain([&self.attempt]).flat_map(|attempt| &attempt.redos)
+    }
+
+    /// A value has two corrections of its own. Each later one takes in one more of the values
+    /// around it, and the call's last is for the whole reply.
+    fn targets(
+        &self,
+        blueprint: &Blueprint,
+        document: &Document,
+        issues: &Issues,
+    ) -> Option<Vec<Target>> {
+        let widen = |path: &Path| match self
+            .redos()
+            .filter(|redo| !redo.silent && path.starts_with(&redo.path))
+            .count()
+        {
+            1.. if self.retries_left == 0 => usize::MAX,
+            failures => failures.saturating_sub(1),
+        };
+        blueprint.targets(document, issues, widen, WORTH_KEEPING)
+    }
+
+    /// `None` if writing the whole again is cheaper, or the only way to keep the cached prefix.
+    fn ask_alone(
+        &self,
+        blueprint: Blueprint,
+        document: Document,
+        targets: Vec<Target>,
+        call: Option<ToolCall>,
+    ) -> Option<Asked> {
+        // A vendor that shows the model its schema has it in the cached prefix, so it must stay.
+        let format = self.prompt.prefix.format.as_ref();
+        let is_cached = format.is_some() && self.provider.shows_schema && !self.provider.resumes;
+        let is_blanked = is_cached && format.is_some_and(|format| format.strict);
+        if is_blanked && call.is_some() {
+            return None;
+        }
+        let kept = document.text().len() - targets.iter().map(|it| it.span.len()).sum::<usize>();
+        let patch = Patch::new(blueprint, document, targets, is_blanked);
+        (kept >= patch.form().len() + WORTH_KEEPING).then(|| Asked {
+            format: (!is_cached)
+                .then(|| prefix::signature("values", "", &patch.lower()).ok())
+                .flatten(),
+            is_optional: false,
+            patch,
+            call,
+        })
+    }
+}
+
+impl Asked {
+    pub fn is_optional(&self) -> bool {
+        self.is_optional
+    }
+
+    fn redos(&self) -> impl Iterator<Item = Redo> {
+        self.patch.targets().iter().map(|target| Redo::of(target, self.patch.reply(), false))
+    }
+}
