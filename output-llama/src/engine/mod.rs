@@ -3,6 +3,8 @@
 mod cache;
 mod intake;
 mod job;
+#[cfg(kernels)]
+mod kernels;
 mod native;
 mod scheduler;
 mod start;

@@ -51,11 +51,13 @@ pub fn new_context<'m>(
         // SAFETY: this is the flag below, which outlives the context.
         is_exiting() || unsafe { &*stop.cast::<AtomicBool>() }.load(Ordering::Relaxed)
     }
-    // SAFETY: the wrapper, which has no setter for the callback, has the C struct as its only field.
+    // SAFETY: the wrapper, which has no setter for the callbacks, has the C struct as its only field.
     let params = unsafe {
         transmute::<sys::llama_context_params, LlamaContextParams>(sys::llama_context_params {
             abort_callback: Some(interrupts),
             abort_callback_data: stop.as_ptr().cast(),
+            #[cfg(kernels)]
+            cb_eval: super::kernels::callback(),
             ..transmute::<LlamaContextParams, sys::llama_context_params>(params)
         })
     };
