@@ -1,5 +1,5 @@
 //! Has the model in `OUTPUT_MODEL` write a murder mystery, which arrives as a checked value.
-//! `scripts/demo` runs it on an embedded model.
+//! `scripts/demo` runs it on an embedded model. A number after its name is the seed.
 
 use std::time::Duration;
 
@@ -21,20 +21,30 @@ struct Guest {
 }
 
 #[derive(Debug, Output)]
-#[refine(culprit_is_a_guest)]
-struct Mystery {
-    #[output(trim, len = 1..=80)]
-    title: String,
-    #[describe("Who was found dead, and where, in one sentence")]
-    #[output(trim, len = 1..=400)]
-    setting: String,
+#[refine(culprit_is_a_guest, at = "culprit")]
+struct Cast {
     #[describe("The four living suspects")]
     #[output(len = 4)]
     #[refine(names_differ)]
     guests: Vec<Guest>,
-    #[describe("The killer: exactly one of the guests' names")]
-    culprit_name: String,
-    #[describe("How and why they did it, in two sentences")]
+    #[describe("The name of the guest who is the killer")]
+    culprit: String,
+}
+
+/// The cast is checked as it closes, so the solution is written for a culprit who is settled.
+#[derive(Debug, Output)]
+#[refine(solution_blames_the_culprit, at = "solution")]
+struct Mystery {
+    #[output(trim, len = 1..=80)]
+    title: String,
+    #[describe("Full name")]
+    #[output(trim, len = 1..=40)]
+    victim: String,
+    #[describe("The room or the place, in a few words")]
+    #[output(trim, len = 1..=80)]
+    body_found_in: String,
+    cast: Cast,
+    #[describe("How and why the culprit did it, in two sentences that begin with their name")]
     #[output(trim, len = 1..=700)]
     solution: String,
 }
@@ -48,13 +58,19 @@ fn names_differ(guests: &[Guest]) -> Result<(), Issues> {
         .into_result()
 }
 
-fn culprit_is_a_guest(mystery: &Mystery) -> Result<(), Issue> {
-    let names: Vec<_> = mystery.guests.iter().map(|guest| &guest.name).collect();
-    if names.contains(&&mystery.culprit_name) {
-        return Ok(());
+fn culprit_is_a_guest(cast: &Cast) -> Result<(), Issue> {
+    let names = || cast.guests.iter().map(|guest| &guest.name);
+    match names().any(|name| *name == cast.culprit) {
+        true => Ok(()),
+        false => Err(Issue::new("must be a guest").one_of(names())),
     }
-    Err(Issue::new(format!("must be the exact name of a guest: one of {names:?}"))
-        .at("culprit_name"))
+}
+
+fn solution_blames_the_culprit(Mystery { cast, solution, .. }: &Mystery) -> Result<(), String> {
+    match solution.starts_with(&cast.culprit) {
+        true => Ok(()),
+        false => Err(format!("must begin with the culprit's name, {}", cast.culprit)),
+    }
 }
 
 #[tokio::main]
@@ -63,10 +79,11 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .map_err(|_| "set OUTPUT_MODEL to a model, or run scripts/demo")?;
     eprintln!("Loading the model...");
     let model = typed_output::connect(name).await?;
-    let designer = model
-        .agent()
-        .system("You design murder mysteries. Be vivid and brief.")
-        .answer::<Mystery>();
+    let mut designer = model.agent().system("You design murder mysteries. Be vivid and brief.");
+    if let Some(seed) = std::env::args().nth(1) {
+        designer = designer.seed(seed.parse().map_err(|_| "the seed must be a whole number")?);
+    }
+    let designer = designer.answer::<Mystery>();
 
     eprintln!("{} is writing a mystery...", model.name());
     let page = ProgressBar::new_spinner()
@@ -84,7 +101,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
                 println!("{}", draw(&reply.data));
                 print_record(&reply.record);
             }
-            Ok(_) => page.set_message(""),
+            Ok(StreamEvent::Rejected(_) | StreamEvent::Restarted) => page.set_message(""),
+            Ok(_) => {}
             Err(error) => {
                 page.finish_and_clear();
                 error.record().into_iter().for_each(print_record);
@@ -97,16 +115,18 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
 fn draw(mystery: &Mystery) -> String {
     let guests =
-        mystery.guests.iter().map(|guest| draw_guest(&guest.name, &guest.role, &guest.secret));
-    draw_opening(&mystery.title, &mystery.setting)
+        mystery.cast.guests.iter().map(|guest| draw_guest(&guest.name, &guest.role, &guest.secret));
+    draw_opening(&mystery.title, &mystery.victim, &mystery.body_found_in)
         + &String::from_iter(guests)
-        + &draw_ending(&mystery.culprit_name, &mystery.solution)
+        + &draw_ending(&mystery.cast.culprit, &mystery.solution)
 }
 
 fn draw_draft(draft: &Partial<Mystery>) -> String {
     let so_far = |text: &Option<String>| text.clone().unwrap_or_default();
-    let mut page = draw_opening(&so_far(&draft.title), &so_far(&draft.setting));
-    if let Some(guests) = &draft.guests {
+    let mut page =
+        draw_opening(&so_far(&draft.title), &so_far(&draft.victim), &so_far(&draft.body_found_in));
+    let Some(cast) = &draft.cast else { return page };
+    if let Some(guests) = &cast.guests {
         page.extend(
             guests.done.iter().map(|guest| draw_guest(&guest.name, &guest.role, &guest.secret)),
         );
@@ -114,14 +134,13 @@ fn draw_draft(draft: &Partial<Mystery>) -> String {
             draw_guest(&so_far(&guest.name), &so_far(&guest.role), &so_far(&guest.secret))
         }));
     }
-    page.extend(
-        draft.culprit_name.iter().map(|culprit| draw_ending(culprit, &so_far(&draft.solution))),
-    );
+    page.extend(cast.culprit.iter().map(|culprit| draw_ending(culprit, &so_far(&draft.solution))));
     page
 }
 
-fn draw_opening(title: &str, setting: &str) -> String {
-    format!("\n{}\n{}\n\n", style(wrapped(title, "")).bold().underlined(), wrapped(setting, ""))
+fn draw_opening(title: &str, victim: &str, place: &str) -> String {
+    let setting = format!("The victim: {victim}. Found dead: {place}");
+    format!("\n{}\n{}\n\n", style(wrapped(title, "")).bold().underlined(), wrapped(&setting, ""))
 }
 
 fn draw_guest(name: &str, role: &str, secret: &str) -> String {
@@ -148,14 +167,10 @@ fn wrapped(text: &str, indent: &str) -> String {
 }
 
 fn print_record(record: &Record) {
-    for (number, attempt) in
-        (1..).zip(&record.attempts).filter(|(_, attempt)| !attempt.issues.is_empty())
-    {
-        println!(
-            "{}\n{}",
-            style(format!("Attempt {number} was rejected:")).yellow(),
-            attempt.issues
-        );
+    for attempt in &record.attempts {
+        for redo in &attempt.redos {
+            println!("{}\n{}", style(format!("Redone alone: {}", redo.path)).yellow(), redo.issues);
+        }
     }
     let (usage, seconds) = (record.usage(), record.elapsed().as_secs_f64());
     let summary = format!(

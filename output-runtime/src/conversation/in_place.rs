@@ -10,8 +10,9 @@ use std::time::Duration;
 
 use output_core::{Blueprint, Document, Issue, Issues, Need, Path, Segment, Target};
 
+use super::invention::{self, Source};
 use super::scored::Scored;
-use super::{Conversation, Next, Notice, Prompt, invention};
+use super::{Conversation, Next, Notice, Prompt};
 use crate::Redo;
 use crate::provider::{Event, Resume};
 
@@ -27,11 +28,13 @@ const MOST_OVERRUN: usize = 512;
 pub(super) struct InPlace {
     written: Scored,
     /// Of the steps whose text has yet to come.
-    log_probability: f64,
+    score: Option<f32>,
     /// The first is being written, or is next.
     holes: VecDeque<Hole>,
     /// The values that wait for the reply's end to be corrected, each with its length when it failed.
     left: HashMap<Path, usize>,
+    /// How the rejected values at each path began.
+    forbidden: HashMap<Path, Vec<String>>,
     next_look: usize,
     /// The redos of a correction, until its attempt begins.
     planned: Vec<Redo>,
@@ -96,7 +99,7 @@ impl InPlace {
     fn cut(&mut self, target: &Target, wish: Wish, may_flow: bool) {
         let follows_hole = matches!(target.path.segments().last(), Some(Segment::Index(1..)));
         let mut after = Scored::default();
-        after.push(target.closer(), 0.0);
+        after.push(target.closer(), None);
         after.append(self.written.split_off(target.span.end));
         let has_only_brackets = after.text().trim_matches([']', '}']).is_empty();
         let flows =
@@ -104,7 +107,7 @@ impl InPlace {
         self.written.truncate(target.span.start);
         self.written.push(
             if follows_hole { &target.lead } else { target.lead_after(self.written.text()) },
-            0.0,
+            None,
         );
         let hole =
             Hole { path: target.path.clone(), wish: Some(wish), after: (!flows).then_some(after) };
@@ -118,7 +121,7 @@ impl Conversation {
         let (goal, place) = (&self.prompt.goal, &mut self.place);
         let text = match event {
             Event::Stepped { log_probability, .. } => {
-                place.log_probability += log_probability;
+                *place.score.get_or_insert_default() += *log_probability as f32;
                 return None;
             }
             Event::Text(text) if goal.terminal.is_none() => text,
@@ -126,7 +129,7 @@ impl Conversation {
             _ => return None,
         };
         let blueprint = goal.blueprint.clone()?;
-        place.written.push(text, mem::take(&mut place.log_probability));
+        place.written.push(text, place.score.take());
         let may_close = text.contains(['"', ',', ']', '}']);
         let mut is_changed = may_close && place.close_holes(&blueprint);
         let len = place.written.text().len();
@@ -181,8 +184,8 @@ impl Conversation {
         }
         targets.last().into_iter().for_each(|last| self.place.drop_unfinished(document, last));
         let redos = Vec::from_iter(targets.iter().map(|it| Redo::of(it, document.text(), false)));
-        for (target, redo) in targets.iter().zip(&redos).rev() {
-            let wish = self.wish(target, redo);
+        for target in targets.iter().rev() {
+            let wish = self.wish(target);
             self.place.cut(target, wish, !document.is_finished());
         }
         self.place.planned.clone_from(&redos);
@@ -207,7 +210,7 @@ impl Conversation {
             place.holes.front_mut().and_then(|hole| Some((hole.wish.take()?, hole.path.clone())));
         let (Wish { resume, options }, path) = wished.unwrap_or_default();
         place.holes.pop_front_if(|hole| hole.after.is_none());
-        (place.log_probability, place.next_look) = (0.0, 0);
+        (place.score, place.next_look) = (None, 0);
         let (start, terminal) = (place.written.text().to_owned(), prompt.goal.terminal.clone());
 
         let blueprint = prompt.goal.blueprint.as_ref().filter(|_| !options.is_empty());
@@ -237,12 +240,10 @@ impl Conversation {
         };
         let holds_hole =
             |hole: &Hole| hole.path != target.path && hole.path.starts_with(&target.path);
-        let is_invented =
-            || invention::is_unlikely(target, &self.place.written) && !self.is_given(target);
         tries < SILENT_TRIES
             && self.meter.has_tokens_for(&self.record, self.draft.cost(self.estimate()))
             && !self.place.holes.iter().any(holds_hole)
-            && (is_choice() || is_invented())
+            && (is_choice() || self.source(target) == Source::Invented)
     }
 
     fn redo_silently(&mut self, document: &Document, target: &Target) {
@@ -259,10 +260,10 @@ impl Conversation {
                 .trim_start_matches([',', ' '])
                 .into();
             redo.path = target.path.next_item();
-            self.place.written.push(target.closer(), 0.0);
+            self.place.written.push(target.closer(), None);
             self.place.written.append(after);
         } else {
-            let wish = self.wish(target, &redo);
+            let wish = self.wish(target);
             self.place.cut(target, wish, true);
         }
         self.notices.push_back(Notice::Redo(redo.clone()));
@@ -283,12 +284,12 @@ impl Conversation {
         must
     }
 
-    /// Only text is kept from being written again. Forbidding a fact would force a wrong one.
-    fn wish(&self, target: &Target, redo: &Redo) -> Wish {
-        let is_free = !target.has_facts && target.need == Need::Replace && !self.is_given(target);
-        let earlier = self.redos().chain([redo]).filter(|it| is_free && it.path == target.path);
-        let rejected =
-            Vec::from_iter(earlier.map(|it| it.rejected.clone()).filter(|it| !it.is_empty()));
+    /// What keeps a rejected value from being written again.
+    fn wish(&mut self, target: &Target) -> Wish {
+        let source = if target.need == Need::Replace { self.source(target) } else { Source::Fact };
+        let forbidden = self.place.forbidden.entry(target.path.clone()).or_default();
+        forbidden.extend(invention::beginning(target, &self.place.written, source));
+        let (rejected, room) = (forbidden.clone(), target.room.filter(|_| source != Source::Fact));
         let mut options = target.options.clone();
         let is_untried = |option: &String| {
             let json = serde_json::Value::from(option.as_str()).to_string();
@@ -297,12 +298,11 @@ impl Conversation {
         if options.iter().any(is_untried) {
             options.retain(is_untried);
         }
-        let resume =
-            Resume { rejected, room: target.room.filter(|_| is_free), ..Resume::default() };
+        let resume = Resume { rejected, room, ..Resume::default() };
         Wish { resume: if options.is_empty() { resume } else { Resume::default() }, options }
     }
 
-    fn is_given(&self, target: &Target) -> bool {
-        invention::is_given(target, &self.prompt, &self.record)
+    fn source(&self, target: &Target) -> Source {
+        invention::source(target, &self.place.written, &self.prompt, &self.record)
     }
 }

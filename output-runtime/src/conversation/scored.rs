@@ -5,8 +5,8 @@ use std::ops::Range;
 #[derive(Clone, Default)]
 pub(super) struct Scored {
     text: String,
-    /// For each byte, the logarithm of the probability of the step that began there. Any other has 0.
-    scores: Vec<f32>,
+    /// For each byte, the logarithm of the probability of the step that began there, if one did.
+    scores: Vec<Option<f32>>,
 }
 
 impl Scored {
@@ -14,10 +14,10 @@ impl Scored {
         &self.text
     }
 
-    pub fn push(&mut self, text: &str, log_probability: f64) {
-        self.scores.extend((!text.is_empty()).then_some(log_probability as f32));
+    pub fn push(&mut self, text: &str, score: Option<f32>) {
+        self.scores.extend((!text.is_empty()).then_some(score));
         self.text.push_str(text);
-        self.scores.resize(self.text.len(), 0.0);
+        self.scores.resize(self.text.len(), None);
     }
 
     pub fn append(&mut self, other: Self) {
@@ -36,6 +36,14 @@ impl Scored {
 
     /// The logarithm of the probability of these bytes.
     pub fn score(&self, bytes: Range<usize>) -> f32 {
-        self.scores[bytes].iter().sum()
+        self.scores[bytes].iter().flatten().sum()
+    }
+
+    /// Each step that began in these bytes: where it ends within them, and its score.
+    pub fn steps(&self, bytes: Range<usize>) -> impl Iterator<Item = (usize, f32)> {
+        let end = move |start: usize| (start + 1..bytes.end).find(|&at| self.scores[at].is_some());
+        bytes.clone().filter_map(move |at| {
+            self.scores[at].map(|score| (end(at).unwrap_or(bytes.end), score))
+        })
     }
 }
