@@ -55,6 +55,29 @@ async fn the_same_tickets_get_the_same_topics_alone_or_in_a_pool() {
 }
 
 #[tokio::test]
+async fn options_that_begin_one_another_are_each_picked_when_meant() {
+    let exits = [
+        "north",
+        "north gate",
+        "north gate of the old castle",
+        "(up)",
+        "(up) \"high\"",
+        "room 1",
+        "room 12",
+    ];
+    let model = load(2048).await;
+    let mut agent = model.agent().retries(0).answer_with(Format::choice(exits).unwrap());
+    for exit in exits.iter().rev().chain(&exits) {
+        agent.add_messages([Message::user(*exit), Message::assistant(format!("{exit:?}"))]);
+    }
+    let outcomes = agent.pool(exits).await;
+    assert_eq!(
+        Vec::from_iter(outcomes.iter().map(|outcome| outcome.read().unwrap())),
+        Vec::from_iter(&exits)
+    );
+}
+
+#[tokio::test]
 async fn only_text_varies_with_the_seed_unless_a_temperature_is_set() {
     let model = load(2048).await;
     let variety = async |agent: typed_output::AgentBuilder| {

@@ -36,6 +36,7 @@ pub struct Job {
     log_probability: f64,
     /// The most that `tokens` may hold, and the limit that this comes from.
     limit: (usize, Cutoff),
+    context: usize,
     sampler: Sampler,
     guide: Option<Guide>,
     /// Until the thinking ends, the grammar has not started.
@@ -73,6 +74,7 @@ impl Job {
             on_trial: 0,
             log_probability: 0.0,
             limit,
+            context,
             sampler: Sampler::new(&settings, resume.as_ref()),
             guide,
             thinking: transcript.thinks.then(Thinking::default),
@@ -142,12 +144,15 @@ impl Job {
             self.log_probability = std::mem::take(&mut guide.log_probability);
         }
         match step.ok_or_else(damaged)? {
-            Step::Try(token) => {
-                self.on_trial += 1;
-                self.push(token)
+            Step::Try(tokens) => {
+                self.replace_trial(tokens.len());
+                // A trial may pass `max_tokens`, since a shorter option could still win.
+                self.tokens.extend(tokens);
+                let full = Stop::CutOff(Cutoff::Context(Some(self.context as u32)));
+                (self.tokens.len() <= self.context).then_some(()).ok_or(Ok(full))
             }
             Step::Write(tokens) => {
-                self.tokens.truncate(self.tokens.len() - std::mem::take(&mut self.on_trial));
+                self.replace_trial(0);
                 tokens.into_iter().try_for_each(|token| self.write(token, true))?;
                 self.write_forced()
             }
@@ -156,6 +161,11 @@ impl Job {
                 Err(Ok(stop))
             }
         }
+    }
+
+    /// Takes back the tokens on trial. The next `count` will be on trial instead.
+    fn replace_trial(&mut self, count: usize) {
+        self.tokens.truncate(self.tokens.len() - std::mem::replace(&mut self.on_trial, count));
     }
 
     /// Writes tokens until the model has a choice to make, or the reply ends.

@@ -14,6 +14,8 @@ use serde_json::Value;
 
 use super::cursor::{Cursor, Place};
 use super::grammar::refusal;
+use super::mask::{allowed_start, is_free};
+use super::options::{Found, Search};
 use super::resumed::Resumed;
 use super::sampler::Scores;
 use crate::vocabulary::Vocabulary;
@@ -23,8 +25,8 @@ const MAX_TRIAL: usize = 32;
 
 /// What to do with a reply next.
 pub enum Step {
-    /// Shows the model a token that is not yet part of the reply.
-    Try(TokenId),
+    /// Shows the model tokens that are not yet part of the reply, in place of those on trial.
+    Try(Vec<TokenId>),
     /// Adds these tokens to the reply, in place of those on trial.
     Write(Vec<TokenId>),
     /// Ends the reply with this text, which the model meant and the grammar refuses.
@@ -36,6 +38,8 @@ enum Trial {
     Quote(TokenId),
     /// Tokens after a digit, and the token that ends the number if they are no part of it.
     Number { tokens: Vec<TokenId>, ending: Ending },
+    /// The start of some of a string's options.
+    Options(Search),
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +117,7 @@ impl Guide {
             self.mask.allow_token(token);
         }
         self.resumed.narrow(&mut self.mask, &self.cursor, self.vocabulary.tok_trie());
-        self.in_text |= self.is_free();
+        self.in_text |= is_free(&self.mask);
         let is_forced = !self.in_number && (self.matcher.is_stopped() || self.mask.num_set() == 1);
         Ok(Vec::from_iter(
             self.mask.first_bit_set().filter(|_| is_forced).map(|only| only as TokenId),
@@ -134,6 +138,7 @@ impl Guide {
             Some(Trial::Number { tokens, ending }) => {
                 Some(self.follow_number(tokens, meant, ending, scores))
             }
+            Some(Trial::Options(search)) => self.compare_options(search, scores),
             None if self.cursor.place == Place::Prose => {
                 let picked = scores.text(|token| self.allows(token))?;
                 self.log_probability = scores.log_probability(picked);
@@ -147,6 +152,9 @@ impl Guide {
     fn choose_in_json(&mut self, meant: TokenId, scores: Scores<'_>) -> Option<Step> {
         let start = self.allowed_start(meant);
         let picked = start.or_else(|| scores.choice(|token| self.allows(token)))?;
+        if let Some(search) = self.options(meant, picked) {
+            return self.compare_options(search, scores);
+        }
         let ends_number = |token| match self.spelling(token) {
             [first, ..] if self.cursor.place == Place::String => *first == b'"',
             [first, ..] => !first.is_ascii_alphanumeric() && *first != b'.',
@@ -169,6 +177,37 @@ impl Guide {
         let picked = ending.filter(|_| !self.allows(meant)).unwrap_or(picked);
         self.log_probability = weigh(picked);
         Some(Step::Write(vec![picked]))
+    }
+
+    /// A search of the options of the string that the reply is in, or that `picked` opens.
+    fn options(&self, meant: TokenId, picked: TokenId) -> Option<Search> {
+        let (place, spelling) = (self.cursor.place, self.spelling(picked));
+        let opening = match place {
+            Place::Json => &spelling[..=spelling.iter().position(|&byte| byte == b'"')?],
+            _ => &[],
+        };
+        let may_mean_number = self.in_number && (place == Place::Json || !self.allows(meant));
+        if may_mean_number || self.resumed.owed(&self.cursor).len() > opening.len() {
+            return None;
+        }
+        let mut mask = self.mask.clone();
+        for token in self.mask.iter().filter(|&token| !self.spelling(token).starts_with(opening)) {
+            mask.disallow_token(token);
+        }
+        Some(Search::new(place, mask))
+    }
+
+    fn compare_options(&mut self, mut search: Search, scores: Scores<'_>) -> Option<Step> {
+        Some(match search.step(scores, &self.matcher, self.vocabulary.tok_trie())? {
+            Found::Try(tokens) => {
+                self.trial = Some(Trial::Options(search));
+                Step::Try(tokens)
+            }
+            Found::Best(branch) => {
+                self.log_probability = branch.log_probability;
+                Step::Write(branch.tokens)
+            }
+        })
     }
 
     /// Lets the model go on from a digit with no mask, until it is plain whether the number goes on.
@@ -201,8 +240,8 @@ impl Guide {
             && rest.strip_prefix(' ').is_some_and(|word| word.chars().all(char::is_alphabetic));
         let is_in_sign = rest.chars().count() <= 1 && !rest.contains(['"', ']', '}', '\n']);
         if (is_in_word || is_in_sign) && tokens.len() < MAX_TRIAL {
-            self.trial = Some(Trial::Number { tokens, ending });
-            return Step::Try(next);
+            self.trial = Some(Trial::Number { tokens: tokens.clone(), ending });
+            return Step::Try(tokens);
         }
         // In a list, `1,2` is two numbers. `1,250` could be one or two.
         let is_next_item =
@@ -226,7 +265,7 @@ impl Guide {
         self.log_probability = scores.log_probability(meant);
         let (start, bytes) = (self.allowed_start(meant), self.spelling(meant));
         if let (false, None, Ok(text)) = (self.allows(meant), start, str::from_utf8(bytes)) {
-            if text.contains('\\') || !self.is_free() {
+            if text.contains('\\') || !is_free(&self.mask) {
                 let reason = r"a string has an escape that JSON lacks. Write a backslash as \\";
                 return Some(Step::Leave(text.to_owned(), Stop::Malformed(reason.into())));
             }
@@ -249,7 +288,7 @@ impl Guide {
         };
         let bytes = self.spelling(picked);
         let quote = bytes.iter().position(|&byte| byte == b'"');
-        let quote = quote.filter(|_| self.is_free());
+        let quote = quote.filter(|_| is_free(&self.mask));
         // What follows the quote in the same token decides whether a list goes on. That is a choice.
         let picked = match quote.filter(|_| start.is_none()) {
             Some(quote) => scores.choice(|token| {
@@ -267,7 +306,7 @@ impl Guide {
             return Some(Step::Write(vec![picked]));
         }
         self.trial = Some(Trial::Quote(picked));
-        Some(Step::Try(picked))
+        Some(Step::Try(vec![picked]))
     }
 
     /// Escapes a quote that the model goes on from with a word. After a whole answer, a space and a
@@ -282,22 +321,11 @@ impl Guide {
         Step::Write(escaped.filter(|escaped| self.accepts(escaped)).unwrap_or(vec![quote]))
     }
 
-    /// For a token that the grammar refuses, the longest start of it that closes something and is allowed.
-    ///
-    /// `"]}` still ends its list, though the object has more keys. The end of a turn ends a string.
+    /// What to write for a token that the grammar refuses, if it closes something. The end of a turn ends a string.
     fn allowed_start(&self, token: TokenId) -> Option<TokenId> {
         let ends_string = self.in_text && self.vocabulary.ends_reply(token);
         let bytes = if ends_string { b"\"" } else { self.spelling(token) };
-        let starts = (1..=bytes.len())
-            .rev()
-            .filter(|&len| !self.allows(token) && br#"",]}"#.contains(&bytes[len - 1]));
-        let trie = self.vocabulary.tok_trie();
-        starts.filter_map(|len| trie.token_id(&bytes[..len])).find(|&start| self.allows(start))
-    }
-
-    /// Whether most tokens are allowed, as only free text has it.
-    fn is_free(&self) -> bool {
-        self.mask.num_set() > self.mask.len() / 2
+        allowed_start(bytes, &self.mask, self.vocabulary.tok_trie()).filter(|_| !self.allows(token))
     }
 
     fn allows(&self, token: TokenId) -> bool {

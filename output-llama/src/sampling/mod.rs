@@ -4,5 +4,7 @@ pub mod cursor;
 pub mod grammar;
 pub mod guide;
 pub mod lark;
+mod mask;
+mod options;
 pub mod resumed;
 pub mod sampler;

@@ -65,6 +65,17 @@ impl Scores<'_> {
         self.sample(self.sampler.temperature.unwrap_or(0.0), allowed)
     }
 
+    /// Picks among whole options by their logits, as [`choice`](Self::choice) does among tokens.
+    pub fn choice_among(self, logits: &[f32]) -> Option<usize> {
+        Scores { logits, ..self }.choice(|_| true).map(|index| index as usize)
+    }
+
+    /// Whether a choice could fall on an option whose logit is `lead` above the best of the others.
+    pub fn rivals(self, lead: f64) -> bool {
+        let is_sampled = self.sampler.temperature.is_some_and(|temperature| temperature > 0.0);
+        lead > if is_sampled { MIN_P.ln().into() } else { 0.0 }
+    }
+
     /// A token of free text, which is sampled by default.
     pub fn text(self, allowed: impl Fn(TokenId) -> bool) -> Option<TokenId> {
         self.sample(self.sampler.temperature.unwrap_or(TEXT_TEMPERATURE), allowed)
