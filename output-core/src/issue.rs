@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
@@ -26,7 +27,7 @@ pub struct Issue {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Remedy {
-    OneOf(Vec<String>),
+    OneOf(Arc<[String]>),
     Fatal,
 }
 
@@ -57,11 +58,15 @@ impl Issue {
     ///
     /// With none, or on a [`fatal`](Self::fatal) issue, it does nothing.
     #[must_use]
-    pub fn one_of(mut self, options: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+    pub fn one_of(self, options: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let options =
             IndexSet::<String>::from_iter(options.into_iter().map(|it| it.as_ref().into()));
+        self.among(options.into_iter().collect())
+    }
+
+    pub(crate) fn among(mut self, options: Arc<[String]>) -> Self {
         if !options.is_empty() && !self.is_fatal() {
-            self.remedy = Some(Remedy::OneOf(options.into_iter().collect()).into());
+            self.remedy = Some(Remedy::OneOf(options).into());
         }
         self
     }
@@ -182,9 +187,9 @@ impl Issues {
                 None => rest += 1,
             }
         }
-        let mut lines = Vec::new();
+        let (mut lines, mut line) = (Vec::new(), line_writer());
         for group in groups {
-            lines.extend(group.iter().take(EXAMPLES_PER_GROUP).map(|issue| format!("- {issue}")));
+            lines.extend(group.iter().copied().take(EXAMPLES_PER_GROUP).map(&mut line));
             if group.len() > EXAMPLES_PER_GROUP {
                 lines.push(format!(
                     "  (and {} more at that place in other items)",
@@ -199,10 +204,21 @@ impl Issues {
     }
 }
 
+/// Makes the lines of a list. Options that the line before has are not spelled out again.
+fn line_writer<'i>() -> impl FnMut(&'i Issue) -> String {
+    let mut before: &[String] = &[];
+    move |issue| match std::mem::replace(&mut before, issue.options()) {
+        options @ [_, ..] if options == issue.options() => {
+            format!("- {}; expected one of the same", Issue { remedy: None, ..issue.clone() })
+        }
+        _ => format!("- {issue}"),
+    }
+}
+
 impl fmt::Display for Issues {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let lines = match self.len() + self.omitted <= LISTED_IN_FULL {
-            true => self.iter().map(|issue| format!("- {issue}")).collect(),
+            true => self.iter().map(line_writer()).collect(),
             false => self.grouped_lines(),
         };
         f.write_str(&lines.join("\n"))

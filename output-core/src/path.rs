@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -19,6 +20,16 @@ pub enum Segment {
     Key(Arc<str>),
 }
 
+impl Segment {
+    /// The key, or the index in digits.
+    pub(crate) fn name(&self) -> Cow<'_, str> {
+        match self {
+            Self::Index(index) => index.to_string().into(),
+            Self::Key(key) => Cow::Borrowed(key),
+        }
+    }
+}
+
 impl Path {
     /// The steps, from the outside in.
     pub fn segments(&self) -> &[Segment] {
@@ -33,17 +44,6 @@ impl Path {
     /// Whether this is `outer`, or a place inside it.
     pub fn starts_with(&self, outer: &Self) -> bool {
         self.0.starts_with(&outer.0)
-    }
-
-    /// The item after this one.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn next_item(&self) -> Self {
-        let mut next = self.clone();
-        if let Some(Segment::Index(index)) = next.0.last_mut() {
-            *index = index.saturating_add(1);
-        }
-        next
     }
 
     pub(crate) fn join(&self, step: &Segment) -> Self {

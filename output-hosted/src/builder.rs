@@ -160,6 +160,11 @@ impl HostedBuilder {
             capabilities: Capabilities {
                 dialect: self.dialect.unwrap_or(vendor.dialect),
                 shows_schema: is_cloud,
+                // The others make only a grammar of it. A gateway has the cache of the vendor behind it.
+                caches_format: !matches!(
+                    vendor.dialect,
+                    Dialect::LlamaCpp | Dialect::Ollama | Dialect::Prompt
+                ),
                 format_with_tools: vendor.format_with_tools,
                 ..Capabilities::default()
             },

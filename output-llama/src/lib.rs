@@ -54,6 +54,7 @@ impl Provider for Llama {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             dialect: Dialect::Llguidance,
+            caches_format: false,
             format_with_tools: true,
             shows_schema: !self.schema_in_prompt,
             concurrency: engine::WIDTH,

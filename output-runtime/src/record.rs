@@ -83,7 +83,7 @@ pub struct Redo {
     pub rejected: String,
     /// What was wrong with it.
     pub issues: Issues,
-    /// It was invented text, and was sampled again with no correction.
+    /// It took no correction, since it was invented text or became a choice among options.
     pub silent: bool,
 }
 

@@ -99,8 +99,7 @@ async fn a_string_that_is_too_long_is_corrected_and_never_returned() {
     let [first, second] = &error.record().unwrap().attempts[..] else {
         panic!("{:?}", error.record())
     };
-    let written: serde_json::Value = serde_json::from_str(&first.text).unwrap();
-    assert!(written["first_sentence"].as_str().unwrap().chars().count() > 12, "{written}");
+    assert!(first.issues.to_string().contains("expected 11 to 12 characters"), "{}", first.issues);
     assert!(
         second.usage.cached >= first.usage.input,
         "the correction should reuse the conversation's cells"

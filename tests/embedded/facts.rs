@@ -52,7 +52,7 @@ fn copier<T: Send + 'static>(
     reply: &str,
     earlier: &[impl AsRef<str>],
 ) -> Agent<T> {
-    let mut agent = model.agent().retries(0).max_tokens(60).answer_with(format);
+    let mut agent = model.agent().retries(0).seed(1).max_tokens(60).answer_with(format);
     for input in earlier.iter().map(AsRef::as_ref) {
         agent.add_messages([Message::user(input), Message::assistant(reply.replace('_', input))]);
     }
@@ -201,7 +201,7 @@ async fn a_character_that_json_must_escape_does_not_end_its_string() {
 
 #[tokio::test]
 async fn a_string_that_never_ends_is_cut_off() {
-    let agent = load(256).await.agent().temperature(0.0);
+    let agent = load(256).await.agent().temperature(0.0).retries(0);
     let mut agent = agent.answer::<Note>();
     agent.add_messages([
         Message::user("Sing."),

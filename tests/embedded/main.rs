@@ -9,6 +9,7 @@ mod forks;
 mod loading;
 mod process;
 mod prompts;
+mod redo;
 mod resuming;
 mod support;
 mod thinking;

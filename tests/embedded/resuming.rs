@@ -90,7 +90,7 @@ async fn load() -> Arc<Llama> {
 fn from(start: &str, rejected: &[&str], room: Option<usize>) -> Option<Resume> {
     let mut resume = Resume::default();
     (resume.start, resume.room) = (start.into(), room);
-    resume.rejected = rejected.iter().map(|&json| json.into()).collect();
+    resume.forbidden = rejected.iter().map(|&json| json.into()).collect();
     Some(resume)
 }
 
@@ -162,7 +162,7 @@ async fn a_start_is_kept_as_it_is_or_refused() {
 }
 
 #[tokio::test]
-async fn a_rejected_text_is_not_written_again_but_a_number_may_be() {
+async fn a_forbidden_text_is_not_written() {
     let (llama, mut cities) = (load().await, Vec::<String>::new());
     for _ in 0..4 {
         let rejected = Vec::from_iter(cities.iter().map(|city| &**city));
@@ -171,10 +171,6 @@ async fn a_rejected_text_is_not_written_again_but_a_number_may_be() {
         assert!(!cities.contains(&city), "{city} after {cities:?}");
         cities.push(city);
     }
-    let start = r#"{"city": "Paris", "rank": "#;
-    let first = place(&llama, from(start, &[], None)).await.text;
-    let rank = first.split(',').next().unwrap();
-    assert_eq!(place(&llama, from(start, &[rank], None)).await.text, first);
 }
 
 #[tokio::test]

@@ -102,11 +102,23 @@ impl<'d> Value<'d> {
     }
 
     pub fn kind(self) -> Kinds {
-        super::kind(self.json())
+        Kinds::starting(self.json().as_bytes()[0])
     }
 
     pub fn is_finished(self) -> bool {
         self.entry.end.is_some()
+    }
+
+    /// Whether it is null, or an empty string or list.
+    pub fn is_blank(self) -> bool {
+        matches!(self.json(), "null" | "\"\"")
+            || (self.kind() == Kinds::LIST && self.entry.members.is_empty())
+    }
+
+    /// Whether the two are equal, whatever their white space and escapes.
+    pub fn is_same(self, other: Value<'_>) -> bool {
+        let parse = |json| serde_json::from_str::<serde_json::Value>(json).ok();
+        parse(self.json()).is_some_and(|own| Some(own) == parse(other.json()))
     }
 
     /// A string's text so far. `None` for any other value, and in the middle of an escape.

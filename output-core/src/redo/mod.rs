@@ -4,7 +4,9 @@
 mod choices;
 mod document;
 mod lengths;
+mod narrowing;
 mod patch;
+mod patched;
 mod spot;
 mod targets;
 
@@ -14,7 +16,8 @@ use std::sync::{Arc, OnceLock};
 pub use choices::Choices;
 use choices::Route;
 pub use document::Document;
-pub use patch::{Patch, Patched};
+pub use patch::Patch;
+pub use patched::Patched;
 use schemars::Schema;
 use spot::Spot;
 pub use targets::{Need, Target};
@@ -22,9 +25,13 @@ pub use targets::{Need, Target};
 use crate::answer::{Answer, Expected};
 use crate::dialect::{Allowance, Dialect, Lowered, Placement};
 use crate::format::Outline;
+use crate::read::find_label;
 use crate::schema::{self, Tree};
-use crate::shape::{Field, Kinds, Shape};
+use crate::shape::{Field, Kinds, Shape, Variant};
 use crate::{Issues, Kind};
+
+/// A reply with more issues than this, or a list that lacks more items, is written again.
+const MOST_TARGETS: usize = 256;
 
 /// A format as a model was asked to write it, whatever its type. Cloning is cheap.
 #[derive(Clone)]
@@ -38,10 +45,12 @@ pub struct Blueprint {
     routes: Vec<Route>,
 }
 
+/// The schema, and the type's fields and variants for what that does not say.
+#[derive(Clone)]
 struct Parsed {
     tree: Tree,
-    /// Every field of the type, for what its schema does not say.
     fields: Vec<&'static Field>,
+    variants: Vec<&'static Variant>,
 }
 
 impl<T, K: Kind> crate::Format<T, K> {
@@ -92,10 +101,7 @@ impl Blueprint {
     }
 
     fn parsed(&self) -> &Parsed {
-        self.parsed.get_or_init(|| Parsed {
-            tree: schema::parse(self.schema.as_value()).tree,
-            fields: fields(self.outline.shape),
-        })
+        self.parsed.get_or_init(|| Parsed::new(&self.schema, self.outline.shape))
     }
 
     fn tree(&self) -> &Tree {
@@ -107,17 +113,41 @@ impl Blueprint {
     }
 }
 
-fn fields(root: &'static Shape) -> Vec<&'static Field> {
-    let (mut visited, mut pending, mut fields) = (HashSet::new(), vec![root], Vec::new());
-    while let Some(shape) = pending.pop() {
-        if !matches!(shape, Shape::Named(named) if !visited.insert(named.identify())) {
-            fields.extend(shape.fields());
+impl Parsed {
+    fn new(schema: &Schema, root: &'static Shape) -> Self {
+        let (tree, fields, variants) =
+            (schema::parse(schema.as_value()).tree, Vec::new(), Vec::new());
+        let (mut parsed, mut visited, mut pending) =
+            (Self { tree, fields, variants }, HashSet::new(), vec![root]);
+        while let Some(shape) = pending.pop() {
+            match shape {
+                Shape::Named(named) if !visited.insert(named.identify()) => continue,
+                Shape::Enum(choice) => parsed.variants.extend(choice.variants),
+                _ => parsed.fields.extend(shape.fields()),
+            }
             pending.extend(shape.children());
         }
+        parsed
     }
-    fields
-}
 
-fn kind(json: &str) -> Kinds {
-    Kinds::starting(json.bytes().next().unwrap_or_default())
+    /// Whether `other` is an alias or the Rust name of what the schema calls `name`.
+    fn is_other_name(&self, other: &str, name: &str) -> bool {
+        let mut fields = self.fields.iter().filter(|field| field.name == name);
+        fields.any(|field| field.ident == other || field.aliases.contains(&other))
+            || self.variants.iter().any(|it| it.name == name && it.aliases.contains(&other))
+    }
+
+    /// Whether the reader may take what was `written` for `name`.
+    fn means(&self, written: &str, name: &str) -> bool {
+        let aliases = self.variants.iter().filter(|it| it.name == name).flat_map(|it| it.aliases);
+        let labels = aliases.copied().chain([name]).map(|label| ((), label));
+        find_label(written, labels).is_some() || self.is_other_name(written, name)
+    }
+
+    /// Whether each field with this key is a string that takes its default when it is left out.
+    fn has_default_string(&self, key: &str) -> bool {
+        let mut fields = self.fields.iter().filter(|field| field.name == key).peekable();
+        fields.peek().is_some()
+            && fields.all(|it| it.has_default() && (it.shape)().kinds() == Kinds::STRING)
+    }
 }

@@ -3,14 +3,11 @@
 use std::ops::Range;
 
 use super::spot::{Spot, tag};
-use super::{Blueprint, Document};
+use super::{Blueprint, Document, MOST_TARGETS};
 use crate::read::quote;
 use crate::schema::Node;
 use crate::shape::Kinds;
 use crate::{Issue, Issues, Path, Segment};
-
-/// A reply with more issues than this, or a list that lacks more items, is written again.
-const MOST_TARGETS: usize = 256;
 
 /// One value to redo.
 #[derive(Clone)]
@@ -37,7 +34,7 @@ pub struct Target {
 }
 
 /// What a [`Target`]'s new value does to the reply.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Need {
     /// It takes the place of the old one.
     Replace,
@@ -47,6 +44,8 @@ pub enum Need {
     Shorten {
         /// Where the last item that fits ends.
         fits_until: usize,
+        /// The first item that does not.
+        surplus: Path,
         /// Whether the list had been closed.
         is_closed: bool,
     },
@@ -102,6 +101,13 @@ fn locate(mut spot: Spot<'_>, issue: &Issue, short_list: usize) -> Vec<Target> {
             spot.members().next_back().filter(holds)
         };
         match spot.enter(step) {
+            // No new value mends a key that is there twice.
+            Some(_)
+                if spot.value.kind() == Kinds::OBJECT
+                    && spot.value.members().filter(|it| it.step() == step).nth(1).is_some() =>
+            {
+                break;
+            }
             // Another tag would need other fields.
             Some(inner) if inner.forms.iter().all(|form| tag(form).is_some()) => break,
             Some(inner) => (spot, steps) = (inner, rest),
@@ -124,7 +130,11 @@ fn resize(list: &Spot<'_>, issue: &Issue) -> Option<Vec<Target>> {
         let last = list.enter(&Segment::Index(len.max.checked_sub(1)?))?;
         let (is_closed, span) = (list.value.is_finished(), last.value.span());
         let end = if is_closed { list.value.members().next_back()? } else { list.value }.span().end;
-        let need = Need::Shorten { fits_until: span.end, is_closed };
+        let need = Need::Shorten {
+            fits_until: span.end,
+            surplus: list.path.join(&Segment::Index(len.max)),
+            is_closed,
+        };
         vec![Target { need, span: span.start..end, ..Target::replace(&last, issue, false) }]
     } else if count < len.min && len.min - count <= MOST_TARGETS && list.value.is_finished() {
         (count..len.min).map(|at| Target::add(list, &Segment::Index(at), issue, false)).collect()
@@ -192,9 +202,10 @@ impl Target {
         }
     }
 
-    /// `before`, then what leads up to the new value. A first member has no comma.
+    /// What leads up to the new value after the text `before`. A first member has no comma.
     pub fn lead_after(&self, before: &str) -> &str {
-        let is_first = before.ends_with(['[', '{']);
+        let is_first = before.ends_with(['[', '{'])
+            && !matches!(self.path.segments().last(), Some(Segment::Index(1..)));
         self.lead.strip_prefix(", ").filter(|_| is_first).unwrap_or(&self.lead)
     }
 

@@ -129,7 +129,7 @@ impl Guide {
         let trie = self.vocabulary.tok_trie();
         let repeats = match self.trial {
             Some(_) => Vec::new(),
-            None => self.resumed.repeats(&self.cursor, self.in_text, scores, trie),
+            None => self.resumed.repeats(&self.cursor, trie),
         };
         repeats.iter().for_each(|&token| self.mask.disallow_token(token));
         let meant = scores.likeliest(|token| repeats.binary_search(&token).is_err())?;

@@ -6,8 +6,6 @@ use output_runtime::provider::Resume;
 use super::cursor::{Cursor, Place};
 use super::sampler::Scores;
 
-/// A text leaves a rejected one where the model gives less than this probability to following it.
-const FORK: f64 = 0.5;
 /// The share of its room from which a string takes a plausible ending.
 const ENDS_FROM: f64 = 1.0 / 3.0;
 /// An ending is plausible if it has this share of the likeliest token's probability.
@@ -18,23 +16,17 @@ const PLAUSIBLE: f64 = 0.02;
 pub struct Resumed {
     /// The text that the reply begins with.
     given: Vec<u8>,
-    /// Texts that must not follow it, each up to the end of its last string.
-    rejected: Vec<Vec<u8>>,
+    /// Texts that must not follow it.
+    forbidden: Vec<Vec<u8>>,
     room: Option<usize>,
 }
 
 impl Resumed {
     /// `head` is what comes before the JSON.
     pub fn new(head: &str, resume: &Resume) -> Self {
-        let through_last_string = |json: &String| {
-            let mut cursor = Cursor::new(Place::Json);
-            cursor.advance(json.as_bytes());
-            let end = if cursor.place == Place::Json { json.rfind('"')? + 1 } else { json.len() };
-            Some(json.as_bytes()[..end].to_vec())
-        };
         Self {
             given: [head, &resume.start].concat().into_bytes(),
-            rejected: resume.rejected.iter().filter_map(through_last_string).collect(),
+            forbidden: resume.forbidden.iter().map(|json| json.clone().into_bytes()).collect(),
             room: resume.room,
         }
     }
@@ -60,32 +52,15 @@ impl Resumed {
         });
     }
 
-    /// The tokens, in order, that would write a rejected value again. `in_text` says that the reply is in free text.
-    pub fn repeats(
-        &self,
-        cursor: &Cursor,
-        in_text: bool,
-        scores: Scores<'_>,
-        trie: &TokTrie,
-    ) -> Vec<TokenId> {
+    /// The tokens, in order, that would complete a forbidden text.
+    pub fn repeats(&self, cursor: &Cursor, trie: &TokTrie) -> Vec<TokenId> {
         let written = cursor.text.get(self.given.len()..).unwrap_or_default();
-        let mut repeats = Vec::new();
-        for rest in self.rejected.iter().filter_map(|rejected| rejected.strip_prefix(written)) {
-            // One token can open an empty string and close it.
-            let opens_last = cursor.place == Place::Json && rest.ends_with(br#""""#);
-            if rest.is_empty() || !(in_text || opens_last) {
-                continue;
-            }
-            let rest = [self.owed(cursor), rest].concat();
-            let tokens = 0..trie.vocab_size() as TokenId;
-            let along = Vec::from_iter(tokens.filter(|&token| agree(trie.token(token), &rest)));
-            let follows: f64 = along.iter().map(|&token| scores.log_probability(token).exp()).sum();
-            let is_fork = in_text && follows < FORK;
-            let completes = |token| trie.token(token).len() >= rest.len();
-            repeats.extend(along.into_iter().filter(|&token| is_fork || completes(token)));
-        }
-        repeats.sort_unstable();
-        repeats
+        let rests = self.forbidden.iter().filter_map(|text| text.strip_prefix(written));
+        let rests = Vec::from_iter(rests.map(|rest| [self.owed(cursor), rest].concat()));
+        let tokens = 0..if rests.is_empty() { 0 } else { trie.vocab_size() as TokenId };
+        tokens
+            .filter(|&token| rests.iter().any(|rest| trie.token(token).starts_with(rest)))
+            .collect()
     }
 
     /// A token that ends the next value within its room, if the model finds one plausible here.

@@ -32,7 +32,7 @@ impl Sampler {
         let seed = settings.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
         // A redo is another draw, which the same seed repeats.
         let seed = resume.map_or(seed, |resume| {
-            mix(mix(seed ^ resume.start.len() as u64) ^ resume.rejected.len() as u64)
+            mix(mix(seed ^ resume.start.len() as u64) ^ resume.forbidden.len() as u64)
         });
         Self { temperature: settings.temperature, seed }
     }

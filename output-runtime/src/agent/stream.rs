@@ -59,6 +59,8 @@ pub struct CallStream<'r, T: Output, R = T> {
     tracker: Option<(Source, Tracker<T>)>,
     /// The items that have been given, and still stand.
     given: HashSet<Path>,
+    /// The tracker has passed an item that was given before, so the latest partial is not the whole.
+    is_behind: bool,
     /// Follows the prose that is arriving.
     prose: ThinkingFilter,
     /// Events that are due before the call goes on.
@@ -98,6 +100,7 @@ impl<'r, T: Output + Send + 'r, R: 'r> Call<'r, T, R> {
             keeps: self.keeps,
             tracker: None,
             given: HashSet::new(),
+            is_behind: false,
             prose: ThinkingFilter::default(),
             due: VecDeque::new(),
         }
@@ -131,7 +134,8 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
                 &mut self.stage,
             ) {
                 (Some(Change::Item(path)), _) => {
-                    if self.given.insert(path.clone()) {
+                    self.is_behind = !self.given.insert(path.clone());
+                    if !self.is_behind {
                         break Some(path);
                     }
                 }
@@ -139,7 +143,11 @@ impl<'r, T: Output + Send + 'r, R> CallStream<'r, T, R> {
                     self.give_up(issues, much_remains)
                 }
                 (Some(Change::Restarted), _) => self.say_void(Due::Restarted),
-                (Some(_), _) => break None,
+                (Some(_), _) => {
+                    self.is_behind = false;
+                    break None;
+                }
+                (None, _) if mem::take(&mut self.is_behind) => break None,
                 (None, Stage::Starting(starting)) => match with_tokio(starting).await {
                     Ok(run) => self.stage = Stage::Running(run),
                     Err(error) => {

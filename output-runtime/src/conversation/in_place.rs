@@ -8,7 +8,7 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
-use output_core::{Blueprint, Document, Issue, Issues, Need, Path, Segment, Target};
+use output_core::{Blueprint, Document, Issue, Issues, Need, Path, Target};
 
 use super::invention::{self, Source};
 use super::scored::Scored;
@@ -32,7 +32,7 @@ pub(super) struct InPlace {
     /// The first is being written, or is next.
     holes: VecDeque<Hole>,
     /// The values that wait for the reply's end to be corrected, each with its length when it failed.
-    left: HashMap<Path, usize>,
+    waiting: HashMap<Path, usize>,
     /// How the rejected values at each path began.
     forbidden: HashMap<Path, Vec<String>>,
     next_look: usize,
@@ -44,13 +44,13 @@ pub(super) struct InPlace {
 struct Hole {
     path: Path,
     /// How to ask for it, until that has been done.
-    wish: Option<Wish>,
+    steering: Option<Steering>,
     /// What follows it, up to the next hole. `None` if the model is to write that too.
     after: Option<Scored>,
 }
 
 #[derive(Default)]
-struct Wish {
+struct Steering {
     resume: Resume,
     options: Vec<String>,
 }
@@ -85,7 +85,7 @@ impl InPlace {
 
     /// Whether the text ends where a hole is about to be asked for.
     fn ends_at_hole(&self) -> bool {
-        self.holes.front().is_some_and(|hole| hole.wish.is_some())
+        self.holes.front().is_some_and(|hole| hole.steering.is_some())
     }
 
     /// Drops whatever is unfinished after `target`, since a reply can't go on from inside a value.
@@ -96,21 +96,20 @@ impl InPlace {
     }
 
     /// Cuts the text back to the start of `target`, which must come before any hole.
-    fn cut(&mut self, target: &Target, wish: Wish, may_flow: bool) {
-        let follows_hole = matches!(target.path.segments().last(), Some(Segment::Index(1..)));
+    fn cut(&mut self, target: &Target, steering: Steering, may_write_on: bool) {
         let mut after = Scored::default();
         after.push(target.closer(), None);
         after.append(self.written.split_off(target.span.end));
         let has_only_brackets = after.text().trim_matches([']', '}']).is_empty();
-        let flows =
-            may_flow && has_only_brackets && target.closer().is_empty() && !self.ends_at_hole();
+        let writes_on =
+            may_write_on && has_only_brackets && target.closer().is_empty() && !self.ends_at_hole();
         self.written.truncate(target.span.start);
-        self.written.push(
-            if follows_hole { &target.lead } else { target.lead_after(self.written.text()) },
-            None,
-        );
-        let hole =
-            Hole { path: target.path.clone(), wish: Some(wish), after: (!flows).then_some(after) };
+        self.written.push(target.lead_after(self.written.text()), None);
+        let hole = Hole {
+            path: target.path.clone(),
+            steering: Some(steering),
+            after: (!writes_on).then_some(after),
+        };
         self.holes.push_front(hole);
     }
 }
@@ -118,7 +117,7 @@ impl InPlace {
 impl Conversation {
     /// Takes an event of a reply that is being looked over. `None` means that the reply goes on as it is.
     pub(super) fn look(&mut self, event: &Event, now: impl Fn() -> Duration) -> Option<Next> {
-        let (goal, place) = (&self.prompt.goal, &mut self.place);
+        let (goal, place) = (&self.prompt.goal, &mut self.in_place);
         let text = match event {
             Event::Stepped { log_probability, .. } => {
                 *place.score.get_or_insert_default() += *log_probability as f32;
@@ -138,8 +137,8 @@ impl Conversation {
         }
         place.next_look = len + len / GROWTH_BETWEEN_LOOKS;
 
-        while !self.place.holes.front().is_some_and(|hole| hole.after.is_none())
-            && let Some(document) = self.place.document(&blueprint)
+        while !self.in_place.holes.front().is_some_and(|hole| hole.after.is_none())
+            && let Some(document) = self.in_place.document(&blueprint)
         {
             let mut issues = if may_close { blueprint.issues(&document) } else { Issues::new() };
             let is_new = |new: &Issue| issues.iter().all(|old| old.path() != new.path());
@@ -150,7 +149,7 @@ impl Conversation {
                 return Some(self.abandon(issues, now()));
             }
             let targets = blueprint.targets(&document, &issues, |_| 0, 0).unwrap_or_default();
-            let is_fresh = |target: &&Target| !self.place.left.contains_key(&target.path);
+            let is_fresh = |target: &&Target| !self.in_place.waiting.contains_key(&target.path);
             let may_be_silent = !issues.iter().any(Issue::is_fatal);
             if let Some(target) = (targets.iter().filter(is_fresh))
                 .find(|target| may_be_silent && self.needs_no_correction(&blueprint, target))
@@ -161,7 +160,8 @@ impl Conversation {
                     continue;
                 }
             } else if !document.is_finished() && self.must_correct_now(&targets) {
-                self.draft.rewrite(self.place.written.text(), self.prompt.goal.terminal.is_some());
+                self.draft
+                    .rewrite(self.in_place.written.text(), self.prompt.goal.terminal.is_some());
                 return Some(self.abandon(issues, now()));
             }
             break;
@@ -179,42 +179,44 @@ impl Conversation {
                 .iter()
                 .any(|target| hole.path != target.path && hole.path.starts_with(&target.path))
         };
-        if self.place.holes.iter().any(is_taken_in) {
-            self.place.holes.clear();
+        if self.in_place.holes.iter().any(is_taken_in) {
+            self.in_place.holes.clear();
         }
-        targets.last().into_iter().for_each(|last| self.place.drop_unfinished(document, last));
+        targets.last().into_iter().for_each(|last| self.in_place.drop_unfinished(document, last));
         let redos = Vec::from_iter(targets.iter().map(|it| Redo::of(it, document.text(), false)));
         for target in targets.iter().rev() {
-            let wish = self.wish(target);
-            self.place.cut(target, wish, !document.is_finished());
+            let steering = self.steering(target);
+            self.in_place.cut(target, steering, !document.is_finished());
         }
-        self.place.planned.clone_from(&redos);
+        self.in_place.planned.clone_from(&redos);
         redos
     }
 
     /// Begins an attempt: from the first hole, if a correction has made any.
     pub(super) fn begin_in_place(&mut self, prompt: Prompt) -> Prompt {
-        self.attempt.redos = mem::take(&mut self.place.planned);
+        self.attempt.redos = mem::take(&mut self.in_place.planned);
         if self.attempt.redos.is_empty() {
-            self.place = InPlace::default();
+            self.in_place = InPlace::default();
             return prompt;
         }
-        self.place.left.clear();
+        self.in_place.waiting.clear();
         self.resume(prompt)
     }
 
     /// Makes `prompt` go on from the text so far.
     fn resume(&mut self, mut prompt: Prompt) -> Prompt {
-        let place = &mut self.place;
-        let wished =
-            place.holes.front_mut().and_then(|hole| Some((hole.wish.take()?, hole.path.clone())));
-        let (Wish { resume, options }, path) = wished.unwrap_or_default();
+        let place = &mut self.in_place;
+        let next = place
+            .holes
+            .front_mut()
+            .and_then(|hole| Some((hole.steering.take()?, hole.path.clone())));
+        let (Steering { resume, options }, path) = next.unwrap_or_default();
         place.holes.pop_front_if(|hole| hole.after.is_none());
         (place.score, place.next_look) = (None, 0);
         let (start, terminal) = (place.written.text().to_owned(), prompt.goal.terminal.clone());
 
         let blueprint = prompt.goal.blueprint.as_ref().filter(|_| !options.is_empty());
-        if let Some(narrowed) = blueprint.and_then(|whole| whole.with_options(&path, &options)) {
+        if let Some(narrowed) = blueprint.and_then(|whole| whole.narrowed_at(&path, &options)) {
             prompt.hold_to(&narrowed);
         }
         self.draft.rewrite(&start, terminal.is_some());
@@ -236,35 +238,35 @@ impl Conversation {
             self.attempt.redos.iter().filter(|it| it.silent && it.path == target.path).count();
         let is_choice = || {
             target.issues.iter().any(|issue| !issue.options().is_empty())
-                && blueprint.with_options(&target.path, &target.options).is_some()
+                && blueprint.narrowed_at(&target.path, &target.options).is_some()
         };
         let holds_hole =
             |hole: &Hole| hole.path != target.path && hole.path.starts_with(&target.path);
         tries < SILENT_TRIES
             && self.meter.has_tokens_for(&self.record, self.draft.cost(self.estimate()))
-            && !self.place.holes.iter().any(holds_hole)
+            && !self.in_place.holes.iter().any(holds_hole)
             && (is_choice() || self.source(target) == Source::Invented)
     }
 
     fn redo_silently(&mut self, document: &Document, target: &Target) {
         let mut redo = Redo::of(target, document.text(), true);
-        self.place.drop_unfinished(document, target);
-        if let Need::Shorten { fits_until, .. } = target.need {
+        self.in_place.drop_unfinished(document, target);
+        if let Need::Shorten { fits_until, surplus, .. } = &target.need {
             // Items that were invented can simply go. The redo is of the first one too many.
-            let after = self.place.written.split_off(target.span.end);
+            let after = self.in_place.written.split_off(target.span.end);
             redo.rejected = self
-                .place
+                .in_place
                 .written
-                .split_off(fits_until)
+                .split_off(*fits_until)
                 .text()
                 .trim_start_matches([',', ' '])
                 .into();
-            redo.path = target.path.next_item();
-            self.place.written.push(target.closer(), None);
-            self.place.written.append(after);
+            redo.path = surplus.clone();
+            self.in_place.written.push(target.closer(), None);
+            self.in_place.written.append(after);
         } else {
-            let wish = self.wish(target);
-            self.place.cut(target, wish, true);
+            let steering = self.steering(target);
+            self.in_place.cut(target, steering, true);
         }
         self.notices.push_back(Notice::Redo(redo.clone()));
         self.attempt.redos.push(redo);
@@ -273,23 +275,24 @@ impl Conversation {
     /// Later values build on a wrong one, so it is corrected at once. But one correction can serve
     /// many values, so half of the retries are kept for the reply's end.
     fn must_correct_now(&mut self, targets: &[Target]) -> bool {
-        let can_spare =
-            self.retries_left > self.retries / 2 && self.spent.is_none() && !self.place.has_holes();
+        let can_spare = self.retries_left > self.retries / 2
+            && self.spent.is_none()
+            && !self.in_place.has_holes();
         let mut must = false;
         for Target { path, span, .. } in targets {
-            let is_fresh = !self.place.left.contains_key(path);
-            let failed_at = *self.place.left.entry(path.clone()).or_insert(span.len());
+            let is_fresh = !self.in_place.waiting.contains_key(path);
+            let failed_at = *self.in_place.waiting.entry(path.clone()).or_insert(span.len());
             must |= (is_fresh && can_spare) || span.len() > failed_at + MOST_OVERRUN;
         }
         must
     }
 
     /// What keeps a rejected value from being written again.
-    fn wish(&mut self, target: &Target) -> Wish {
+    fn steering(&mut self, target: &Target) -> Steering {
         let source = if target.need == Need::Replace { self.source(target) } else { Source::Fact };
-        let forbidden = self.place.forbidden.entry(target.path.clone()).or_default();
-        forbidden.extend(invention::beginning(target, &self.place.written, source));
-        let (rejected, room) = (forbidden.clone(), target.room.filter(|_| source != Source::Fact));
+        let forbidden = self.in_place.forbidden.entry(target.path.clone()).or_default();
+        forbidden.extend(invention::beginning(target, &self.in_place.written, source));
+        let (forbidden, room) = (forbidden.clone(), target.room.filter(|_| source != Source::Fact));
         let mut options = target.options.clone();
         let is_untried = |option: &String| {
             let json = serde_json::Value::from(option.as_str()).to_string();
@@ -298,11 +301,11 @@ impl Conversation {
         if options.iter().any(is_untried) {
             options.retain(is_untried);
         }
-        let resume = Resume { rejected, room, ..Resume::default() };
-        Wish { resume: if options.is_empty() { resume } else { Resume::default() }, options }
+        let resume = Resume { forbidden, room, ..Resume::default() };
+        Steering { resume: if options.is_empty() { resume } else { Resume::default() }, options }
     }
 
     fn source(&self, target: &Target) -> Source {
-        invention::source(target, &self.place.written, &self.prompt, &self.record)
+        invention::source(target, &self.in_place.written, &self.prompt, &self.record)
     }
 }

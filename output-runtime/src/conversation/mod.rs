@@ -27,7 +27,7 @@ use in_place::InPlace;
 use meter::Meter;
 pub(crate) use prefix::{Prefix, description};
 pub(crate) use prompt::{Form, Goal, Prompt};
-use redo::Asked;
+use redo::AskedValues;
 
 use crate::error::Cause;
 use crate::options::Options;
@@ -102,8 +102,8 @@ pub(crate) struct Conversation {
     asked_with: Prompt,
     time: Option<Duration>,
     provider: Capabilities,
-    place: InPlace,
-    asked: Option<Asked>,
+    in_place: InPlace,
+    asked: Option<AskedValues>,
     /// What the model really wrote, if the attempt in hand was made whole from it.
     as_written: Option<AssistantTurn>,
 }
@@ -135,7 +135,7 @@ impl Conversation {
             asked_at: Duration::ZERO,
             time: options.budget.time,
             provider,
-            place: InPlace::default(),
+            in_place: InPlace::default(),
             asked: None,
             as_written: None,
         }
@@ -154,7 +154,7 @@ impl Conversation {
         }
         self.attempt.last_turn = self.spent.is_some() && prompt.goal.tools > 0;
         if self.attempt.last_turn {
-            prompt.announce_last_turn();
+            prompt.announce_last_turn(self.asked.is_some());
         }
         if self.provider.resumes {
             self.asked_with = prompt.clone();
@@ -165,7 +165,7 @@ impl Conversation {
     /// Says that the coming reply is a replay of `recorded`. It costs nothing, and a rejection stands.
     /// It has the whole value, however that came about.
     pub fn replaying(&mut self, recorded: Attempt) {
-        let asked = self.asked.take().filter(|asked| !asked.is_optional());
+        let asked = self.asked.take().filter(|asked| asked.is_result);
         if let Some(last) = self
             .record
             .attempts
@@ -177,13 +177,13 @@ impl Conversation {
                 false => Notice::Rejected(last.issues.clone()),
             });
         }
-        (self.place, self.draft) = Default::default();
+        (self.in_place, self.draft) = Default::default();
         (self.attempt, self.spent) = (Attempt { replayed: true, ..recorded }, None);
     }
 
     /// Whether the events that are arriving are a part of some value, and make no reply by themselves.
     pub fn hears_parts(&self) -> bool {
-        self.asked.is_some() || self.place.has_holes()
+        self.asked.is_some() || self.in_place.has_holes()
     }
 
     /// Takes one event of the reply. `None` means that more must follow.
@@ -295,7 +295,12 @@ impl Conversation {
         match blueprint.check_choices(&document) {
             (_, issues) if !issues.is_empty() => Err(blueprint.issues(&document)),
             (Some((text, repairs)), _) => {
-                self.attempt.repairs = repairs;
+                let (attempt, terminal) = (&mut self.attempt, self.prompt.goal.terminal.as_deref());
+                // History keeps a terminal's call, which must say what the result does.
+                for call in attempt.calls.iter_mut().filter(|call| call.is_to(terminal)) {
+                    (call.arguments, attempt.native) = (text.clone(), None);
+                }
+                attempt.repairs = repairs;
                 Ok(Candidate { text, ..candidate })
             }
             (None, _) => Ok(candidate),
@@ -351,9 +356,10 @@ impl Conversation {
         };
         Arc::make_mut(&mut self.prompt.turn).extend([Message::Assistant(echo), response]);
         self.settle();
-        // After the last turn no tool would run.
+        // A reply without the values would take a retry, and after the last turn no tool would run.
         if let Some([bad]) = bad_call
             && self.asked.is_none()
+            && self.retries_left > 0
             && self.meter.nearly_spent(&self.record, now).is_none()
             && let Some(note) = self.plan_arguments(bad)
         {
@@ -392,7 +398,7 @@ impl Conversation {
         if self.draft.tokens() > 0 {
             self.record.unfinished = self.record.unfinished + self.draft.cost(self.estimate());
         }
-        (self.draft, self.place) = Default::default();
+        (self.draft, self.in_place) = Default::default();
     }
 
     fn estimate(&self) -> Usage {

@@ -88,9 +88,10 @@ impl Prompt {
         self.prefix.tokens() + size::of_messages(self.request().messages())
     }
 
-    pub(super) fn announce_last_turn(&mut self) {
+    pub(super) fn announce_last_turn(&mut self, asks_for_values: bool) {
         self.goal.tools = 0;
-        self.add_note(&prompts::last_turn(self.goal.terminal.as_deref()));
+        let terminal = self.goal.terminal.clone().filter(|_| !asks_for_values);
+        self.add_note(&prompts::last_turn(terminal.as_deref()));
     }
 
     /// It joins the newest message, since some vendors refuse a user's turn after results.

@@ -8,7 +8,6 @@ pub const TERMINAL_DESCRIPTION: &str = "Gives your final result.";
 pub const EMPTY: &str = "the reply is empty";
 pub const ONLY_PROSE: &str = "the turn ended in prose, which is not the result";
 pub const TWO_RESULTS: &str = "this turn gave more than one result; give exactly one";
-pub const NO_VALUES: &str = "the reply does not hold the values that were asked for";
 pub const NOT_NOW: &str = "That tool can't be used in this turn.";
 
 // These two enter histories, by which memos know their calls. Rewording one would lose recordings.
@@ -49,20 +48,27 @@ pub fn correction(issues: &Issues, terminal: Option<&str>) -> String {
 
 /// Asks for some values of an answer, or of a call of `terminal`.
 pub fn redo(patch: &Patch, terminal: Option<&str>) -> String {
-    let issues = patch.targets().iter().flat_map(|target| &target.issues);
-    let mut issues = Vec::from_iter(issues.map(|issue| format!("- {issue}\n")));
+    let mut issues = Vec::from_iter(patch.targets().iter().flat_map(|it| it.issues.clone()));
     issues.dedup();
-    let instead = terminal.map(|name| format!(" Do not call `{name}` again."));
-    let (issues, instead) = (String::from_iter(issues), instead.unwrap_or_default());
-    format!("That was not accepted:\n{issues}The rest is kept.{instead} {}", values(patch))
+    let instead = terminal.map(|name| format!(" Do not call `{name}` again.")).unwrap_or_default();
+    format!(
+        "That was not accepted:\n{}\nThe rest is kept.{instead} {}",
+        Issues::from(issues),
+        values(patch)
+    )
 }
 
 /// Follows the result of a call that had bad arguments, which lists the issues.
 pub fn redo_arguments(patch: &Patch, tool: &str) -> String {
     format!(
-        "To run `{tool}` with the other arguments as they were, you need no new call. {}",
+        "This time you need no new call: `{tool}` will run with its other arguments as they were. {}",
         values(patch)
     )
+}
+
+pub fn no_values(tool: Option<&str>) -> String {
+    let still = tool.map(|name| format!(", so `{name}` has still not run")).unwrap_or_default();
+    format!("the reply does not hold the values that were asked for{still}")
 }
 
 fn values(patch: &Patch) -> String {
@@ -74,10 +80,8 @@ fn values(patch: &Patch) -> String {
         }
     };
     let notes = String::from_iter(patch.targets().iter().map(note));
-    format!(
-        "{notes}Reply with only this JSON, and fill in nothing but each <new value>:\n{}",
-        patch.form()
-    )
+    let (gap, form) = (Patch::GAP, patch.form());
+    format!("{notes}Reply with only this JSON, and fill in nothing but each {gap}:\n{form}")
 }
 
 /// The options are quoted as JSON, so that none can pass for the instruction.

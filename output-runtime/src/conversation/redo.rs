@@ -4,7 +4,7 @@ use output_core::{Blueprint, Document, Issue, Issues, Patch, Patched, Path, Targ
 
 use super::{Conversation, Notice, prefix, prompts};
 use crate::Redo;
-use crate::provider::{AssistantTurn, Event, Signature, Stop, ToolCall};
+use crate::provider::{AssistantTurn, Capabilities, Event, Signature, Stop, ToolCall};
 use crate::stored::Digest;
 
 /// Keeping fewer bytes than this saves less than the longer instruction costs.
@@ -13,12 +13,12 @@ const WORTH_KEEPING: usize = 160;
 const ID_DIGITS: usize = 9;
 
 /// Values that the model has been asked for alone.
-pub(super) struct Asked {
+pub(super) struct AskedValues {
     patch: Patch,
     /// The call whose arguments they belong in. `None` for an answer in text.
     call: Option<ToolCall>,
-    /// That call is of an ordinary tool, so the model may as well go on without it.
-    is_optional: bool,
+    /// They are a part of the result, and not of an ordinary tool's arguments.
+    pub is_result: bool,
     /// Their schema, where that costs no cached prefix.
     pub format: Option<Signature>,
 }
@@ -37,7 +37,7 @@ impl Conversation {
         let call = self.attempt.calls.iter().find(|call| call.is_to(terminal.as_deref())).cloned();
         let result = call.as_ref().map_or(&self.attempt.text, |call| &call.arguments).clone();
         let is_abandoned = matches!(self.attempt.stop, Stop::Abandoned(_));
-        let written = self.place.written().filter(|json| is_abandoned || *json == result);
+        let written = self.in_place.written().filter(|json| is_abandoned || *json == result);
         let (is_in_place, blueprint) = (written.is_some(), self.prompt.goal.blueprint.clone());
         let planned = blueprint.and_then(|blueprint| {
             let document = match written {
@@ -49,11 +49,11 @@ impl Conversation {
         let redos = match planned {
             Some((targets, document, _)) if is_in_place => self.redo_in_place(&document, &targets),
             planned => {
-                self.place = Default::default();
+                self.in_place = Default::default();
                 self.asked = planned.and_then(|(targets, document, blueprint)| {
                     self.ask_alone(Blueprint::clone(&blueprint), document, targets, call)
                 });
-                self.asked.iter().flat_map(Asked::redos).collect()
+                self.asked.iter().flat_map(AskedValues::redos).collect()
             }
         };
         if redos.is_empty() {
@@ -79,13 +79,16 @@ impl Conversation {
     }
 
     /// Asks for the values at fault in a tool's arguments, if that is worth it, and gives the words.
-    pub(super) fn plan_arguments(&mut self, bad: (ToolCall, Document, Issues)) -> Option<String> {
-        let ((call, document, issues), name) = (bad.clone(), bad.0.name);
+    pub(super) fn plan_arguments(
+        &mut self,
+        (call, document, issues): (ToolCall, Document, Issues),
+    ) -> Option<String> {
+        let name = call.name.clone();
         let blueprint = self.prompt.prefix.arguments.get(&name)?.clone();
         let targets = self.targets(&blueprint, &document, &issues)?;
         let asked = self.ask_alone(blueprint, document, targets, Some(call))?;
         let words = prompts::redo_arguments(&asked.patch, &name);
-        self.asked = Some(Asked { is_optional: true, ..asked });
+        self.asked = Some(AskedValues { is_result: false, ..asked });
         Some(words)
     }
 
@@ -94,38 +97,42 @@ impl Conversation {
     pub(super) fn take_values(&mut self) {
         let Some(asked) = self.asked.take() else { return };
         let (attempt, terminal) = (&mut self.attempt, self.prompt.goal.terminal.as_deref());
-        let only_works = attempt.calls.iter().all(|call| !call.is_to(terminal));
-        if !attempt.calls.is_empty() && only_works && !asked.is_optional {
+        let is_working = attempt.calls.iter().all(|call| !call.is_to(terminal));
+        if !attempt.calls.is_empty() && is_working && asked.is_result {
             return self.asked = Some(asked);
         }
         let issues = Issues::from_iter(asked.redos().flat_map(|redo| redo.issues));
-        let patched =
-            attempt.calls.is_empty().then(|| asked.patch.read(&attempt.text, !asked.is_optional));
-        let (json, is_redone) = match patched {
-            Some(Some(Patched::Spliced(json))) => (Some(json), true),
-            Some(Some(Patched::Rewritten(json))) => (asked.call.is_some().then_some(json), false),
-            Some(None) if !asked.is_optional => {
+        let json = match attempt.calls.is_empty().then(|| asked.patch.read(&attempt.text)) {
+            Some(Some(Patched::Spliced(json))) => {
+                attempt.redos.extend(asked.redos());
+                Some(json)
+            }
+            Some(Some(Patched::Rewritten(json))) => Some(json).filter(|_| asked.call.is_some()),
+            Some(None) => {
+                let tool = asked.call.as_ref().filter(|_| !asked.is_result).map(|call| &*call.name);
                 attempt.issues =
-                    [Issue::new(prompts::NO_VALUES)].into_iter().chain(issues).collect();
+                    [Issue::new(prompts::no_values(tool))].into_iter().chain(issues).collect();
                 return;
             }
-            _ => (None, false),
+            None => None,
         };
         if let Some(json) = json {
             self.as_written = Some(attempt.turn());
             (attempt.text, attempt.native) = (String::new(), None);
-            match &asked.call {
-                Some(call) => {
-                    let digest = Digest::of(&(&call.id, self.record.attempts.len(), &json));
-                    let id = format!("{:.ID_DIGITS$}", digest.to_string());
-                    attempt.calls.push(ToolCall { id, name: call.name.clone(), arguments: json });
+            match asked.call {
+                Some(ToolCall { id, name, .. }) => {
+                    let digest = Digest::of(&(id, self.record.attempts.len(), &json)).to_string();
+                    attempt.calls.push(ToolCall {
+                        id: format!("{digest:.ID_DIGITS$}"),
+                        name,
+                        arguments: json,
+                    });
                 }
                 None => attempt.text = json,
             }
         }
-        match is_redone {
-            true => attempt.redos.extend(asked.redos()),
-            false => self.notices.extend((!asked.is_optional).then_some(Notice::Rejected(issues))),
+        if asked.is_result && attempt.redos.is_empty() {
+            self.notices.push_back(Notice::Rejected(issues));
         }
         let AssistantTurn { text, calls, .. } = attempt.turn();
         let events = [Event::Text(text)].into_iter().chain(calls.into_iter().map(Event::Call));
@@ -163,32 +170,28 @@ impl Conversation {
         document: Document,
         targets: Vec<Target>,
         call: Option<ToolCall>,
-    ) -> Option<Asked> {
-        // A vendor that shows the model its schema has it in the cached prefix, so it must stay.
+    ) -> Option<AskedValues> {
+        let Capabilities { shows_schema, caches_format, resumes, .. } = self.provider;
         let format = self.prompt.prefix.format.as_ref();
-        let is_cached = format.is_some() && self.provider.shows_schema && !self.provider.resumes;
+        let is_cached = format.is_some() && (shows_schema || caches_format) && !resumes;
         let is_blanked = is_cached && format.is_some_and(|format| format.strict);
-        if is_blanked && call.is_some() {
+        if is_cached && call.is_some() {
             return None;
         }
         let kept = document.text().len() - targets.iter().map(|it| it.span.len()).sum::<usize>();
         let patch = Patch::new(blueprint, document, targets, is_blanked);
-        (kept >= patch.form().len() + WORTH_KEEPING).then(|| Asked {
+        (kept >= patch.form().len() + WORTH_KEEPING).then(|| AskedValues {
             format: (!is_cached)
                 .then(|| prefix::signature("values", "", &patch.lower()).ok())
                 .flatten(),
-            is_optional: false,
+            is_result: true,
             patch,
             call,
         })
     }
 }
 
-impl Asked {
-    pub fn is_optional(&self) -> bool {
-        self.is_optional
-    }
-
+impl AskedValues {
     fn redos(&self) -> impl Iterator<Item = Redo> {
         self.patch.targets().iter().map(|target| Redo::of(target, self.patch.reply(), false))
     }

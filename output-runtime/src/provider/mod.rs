@@ -48,6 +48,9 @@ pub struct Capabilities {
     pub dialect: Dialect,
     /// The provider shows the schema to the model. If not, the agent puts it in the system prompt.
     pub shows_schema: bool,
+    /// The format is a part of the cached prefix, so a request with another would lose that. It goes
+    /// without saying if the provider shows the schema.
+    pub caches_format: bool,
     /// A request can have both a format and tools. If not, such an agent's answer becomes a tool.
     pub format_with_tools: bool,
     /// How many of a pool's items to work on at once, unless the pool says. The default is 8.
@@ -68,6 +71,7 @@ impl Default for Capabilities {
         Self {
             dialect: Dialect::default(),
             shows_schema: false,
+            caches_format: false,
             format_with_tools: false,
             concurrency: 8,
             fails_early: false,

@@ -35,8 +35,9 @@ pub struct Resume {
     /// The JSON so far, which ends just before a value or just after one. It counts towards
     /// `max_tokens`, and as input. It is in no event, but for the whole call of a terminal.
     pub start: String,
-    /// The JSON of values that the next must not be. One that was stopped early has no end.
-    pub rejected: Vec<String>,
+    /// What the next value's JSON must not begin with, since a rejected one did. Each ends inside a
+    /// string, or with one.
+    pub forbidden: Vec<String>,
     /// The most characters that the next value may have, if a string was rejected for its length.
     pub room: Option<usize>,
 }

@@ -182,6 +182,8 @@ struct SettingsV1 {
 struct CapabilitiesV1 {
     dialect: Dialect,
     shows_schema: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    caches_format: bool,
     format_with_tools: bool,
     #[serde(default = "usual_concurrency")]
     concurrency: usize,

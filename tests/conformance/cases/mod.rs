@@ -3,6 +3,7 @@
 mod controls;
 mod failures;
 mod history;
+mod redos;
 mod replies;
 mod requests;
 mod schemas;
