@@ -67,6 +67,7 @@ impl Prompt {
             format: prefix.format.as_ref().map(|format| values.unwrap_or(format)),
             expected,
             resume: self.resume.as_deref(),
+            open_options: false,
             settings: &self.settings,
         }
     }

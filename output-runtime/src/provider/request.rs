@@ -22,6 +22,10 @@ pub struct Request<'a> {
     /// Where the reply goes on from, for a provider that [`resumes`](super::Capabilities::resumes).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resume: Option<&'a Resume>,
+    /// A choice among strings is not to be forced on a model that plainly wants another. A provider
+    /// that can tell sends the model's own string, and ends with [`Malformed`](super::Stop::Malformed).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub open_options: bool,
     /// The options to sample with.
     pub settings: &'a Settings,
 }
