@@ -11,6 +11,8 @@ mod dialect;
 #[cfg(feature = "jsonschema")]
 mod foreign;
 mod format;
+#[cfg(feature = "extract")]
+mod ground;
 mod impls;
 mod issue;
 mod output;
@@ -26,6 +28,9 @@ mod transcript;
 
 pub use dialect::{Allowance, Dialect, Lowered, Placement};
 pub use format::{Format, FormatError, Reading, Spelling};
+#[cfg(feature = "extract")]
+#[doc(hidden)]
+pub use ground::{Found, Source, Wanted};
 pub use impls::{Number, Part};
 pub use issue::{Issue, Issues, Verdict};
 pub use output::{Captured, Kind, Output, Plain, Uncaptured};

@@ -103,6 +103,7 @@ pub struct Field {
     pub aliases: Vec<String>,
     pub description: Option<Expr>,
     pub flatten: bool,
+    pub inferred: bool,
     /// It is read through its `JsonSchema` and `Deserialize`.
     pub foreign: bool,
     pub rules: Rules,

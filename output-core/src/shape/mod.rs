@@ -160,6 +160,8 @@ pub struct Field {
     pub default: fn(&Self) -> bool,
     /// It has a `catch`.
     pub catch: bool,
+    /// In an extraction, its value need not stand in the input.
+    pub inferred: bool,
     /// Its keys sit in the enclosing object.
     pub flatten: bool,
     /// `name` is a key that JSON spells with no escapes, so the reader can match its bytes.
@@ -177,6 +179,7 @@ impl Field {
         rules: &Rules::NONE,
         default: |_| false,
         catch: false,
+        inferred: false,
         flatten: false,
         verbatim: true,
     };

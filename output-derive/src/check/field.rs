@@ -77,6 +77,7 @@ fn field(
         aliases: aliases(serde.attrs.aliases(), name),
         description: parse::description(attrs, errors),
         flatten,
+        inferred: options.inferred.is_some(),
         foreign: options.schemars.is_some(),
         rules: options.rules,
         transform,

@@ -104,6 +104,7 @@ fn field(body: &Body, field: &Field) -> TokenStream {
         rules.map(|rules| quote!(rules: #rules)),
         default.map(|is_usable| quote!(default: #is_usable)),
         field.catch.as_ref().map(|_| quote!(catch: true)),
+        field.inferred.then(|| quote!(inferred: true)),
         field.flatten.then(|| quote!(flatten: true)),
         (field.flatten || needs_escapes).then(|| quote!(verbatim: false)),
     ];

@@ -33,6 +33,7 @@ pub struct FieldOptions {
     pub transform: Option<Keyed<Expr>>,
     pub try_transform: Option<Keyed<Expr>>,
     pub schemars: Option<Keyed<Flag>>,
+    pub inferred: Option<Keyed<Flag>>,
     #[darling(flatten)]
     pub rules: Rules,
 }
