@@ -81,7 +81,7 @@ mod manual {
     pages!(dialects, reading, zod if feature = "jsonschema", else needs_the_jsonschema_feature);
     pages!(embedded if feature = "llama", else needs_the_llama_feature);
     pages!(
-        agents, architecture, games, inspector, pools, providers, redo, streaming, testing, tools
+        agents, architecture, extraction, games, inspector, pools, providers, redo, streaming, testing, tools
         if all(feature = "cited", feature = "compatible"), else needs_the_default_features
     );
 }

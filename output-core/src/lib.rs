@@ -8,6 +8,8 @@ pub mod __private;
 mod answer;
 mod defaults;
 mod dialect;
+#[cfg(feature = "extract")]
+mod extract;
 #[cfg(feature = "jsonschema")]
 mod foreign;
 mod format;
@@ -27,6 +29,9 @@ mod thinking;
 mod transcript;
 
 pub use dialect::{Allowance, Dialect, Lowered, Placement};
+#[cfg(feature = "extract")]
+#[doc(hidden)]
+pub use extract::{Merged, NOT_FOUND, NOT_IN_TEXT, Traced};
 pub use format::{Format, FormatError, Reading, Spelling};
 #[cfg(feature = "extract")]
 #[doc(hidden)]

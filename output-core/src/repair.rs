@@ -57,6 +57,8 @@ pub enum RepairKind {
     PythonWord,
     /// A line break or tab in a string, not escaped.
     RawLineBreak,
+    /// An optional value or a list's item that an extraction's input lacks, or that could be read two ways.
+    NotInInput,
 }
 
 impl fmt::Display for Repair {
@@ -65,6 +67,7 @@ impl fmt::Display for Repair {
             write!(f, "{}: ", self.path)?;
         }
         f.write_str(match self.kind {
+            RepairKind::NotInInput => "dropped a value that does not stand in the input",
             RepairKind::Fence => "removed a code fence",
             RepairKind::Thinking => "removed thinking",
             RepairKind::Prose => "removed prose around the answer",

@@ -166,6 +166,10 @@ impl HostedBuilder {
                     Dialect::LlamaCpp | Dialect::Ollama | Dialect::Prompt
                 ),
                 format_with_tools: vendor.format_with_tools,
+                refuses_temperature: matches!(
+                    vendor.dialect,
+                    Dialect::OpenAi | Dialect::Azure | Dialect::Anthropic
+                ),
                 ..Capabilities::default()
             },
             secrets: Secrets::new(&transport),

@@ -57,6 +57,7 @@ impl Provider for Llama {
             caches_format: false,
             format_with_tools: true,
             shows_schema: !self.schema_in_prompt,
+            refuses_temperature: false,
             concurrency: engine::WIDTH,
             fails_early: false,
             copies_mistakes: true,

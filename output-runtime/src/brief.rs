@@ -16,6 +16,7 @@ pub(crate) struct Brief {
     pub tools: Vec<Arc<Definition>>,
     pub answer: Option<Definition>,
     pub terminal: Option<Definition>,
+    pub extracts: bool,
     /// A memo works this out on first use.
     pub digest: OnceLock<Digest>,
 }

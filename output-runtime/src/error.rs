@@ -1,6 +1,6 @@
 use std::fmt;
 
-use output_core::{FormatError, Issues};
+use output_core::{FormatError, Issue, Issues};
 
 use crate::provider::{Cutoff, Fault, ProviderError};
 use crate::{Record, Spent, StorageError};
@@ -23,11 +23,12 @@ pub(crate) enum Cause {
     Invalid(Issues),
     CutOff(Cutoff),
     Refused(String),
+    NotFound(String),
     OverBudget(Spent),
     Provider(ProviderError),
     Setup(String),
     /// A mistake in one call's setup, which says nothing of the agent's other calls.
-    Choices(String),
+    CallSetup(String),
     Storage(StorageError),
     /// A replay-only memo lacks the call. The text says what differs from the nearest recording.
     NotRecorded(String),
@@ -46,6 +47,8 @@ pub enum ErrorKind {
     CutOff,
     /// The model, or a filter, declined to answer.
     Refused,
+    /// An extraction's input holds no such thing. The message says why.
+    NotFound,
     /// The call spent its [`Budget`](crate::Budget) with no accepted result. See [`Error::spent`].
     OverBudget,
     /// The provider failed. See [`Error::provider`].
@@ -92,10 +95,11 @@ impl Error {
         match &self.0.cause {
             Cause::Invalid(_) => ErrorKind::Invalid,
             Cause::CutOff(_) => ErrorKind::CutOff,
+            Cause::NotFound(_) => ErrorKind::NotFound,
             Cause::Refused(_) => ErrorKind::Refused,
             Cause::OverBudget(_) => ErrorKind::OverBudget,
             Cause::Provider(error) if error.fault != Fault::Setup => ErrorKind::Provider,
-            Cause::Provider(_) | Cause::Setup(_) | Cause::Choices(_) | Cause::NotRecorded(_) => {
+            Cause::Provider(_) | Cause::Setup(_) | Cause::CallSetup(_) | Cause::NotRecorded(_) => {
                 ErrorKind::Setup
             }
             Cause::Storage(_) => ErrorKind::Storage,
@@ -181,7 +185,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let attempts = self.record().map_or(&[][..], |record| &record.attempts);
         match &self.0.cause {
-            Cause::Invalid(issues) if attempts.is_empty() => {
+            Cause::Invalid(issues) if attempts.is_empty() || issues.iter().any(Issue::is_fatal) => {
                 write!(f, "the reply is not valid:\n{issues}")
             }
             Cause::Invalid(issues) => {
@@ -196,6 +200,7 @@ impl fmt::Display for Error {
                 }
                 return Ok(());
             }
+            Cause::NotFound(reason) => return write!(f, "nothing to extract: {reason}"),
             Cause::CutOff(limit) => write!(f, "the reply was cut off by {limit}"),
             Cause::OverBudget(limit) => write!(f, "no result within the budget of {limit}"),
             Cause::Panicked => f.write_str("a refine, a transform or a capture panicked"),
@@ -203,7 +208,7 @@ impl fmt::Display for Error {
             Cause::Refused(reason) => write!(f, "the model refused: {reason}"),
             Cause::Provider(error) => error.fmt(f),
             Cause::Storage(error) => error.fmt(f),
-            Cause::Setup(message) | Cause::Choices(message) | Cause::NotRecorded(message) => {
+            Cause::Setup(message) | Cause::CallSetup(message) | Cause::NotRecorded(message) => {
                 f.write_str(message)
             }
         }?;

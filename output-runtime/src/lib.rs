@@ -6,6 +6,7 @@ mod budget;
 mod conversation;
 mod driver;
 mod error;
+mod extraction;
 mod log;
 mod memo;
 mod messages;

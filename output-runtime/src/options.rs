@@ -9,12 +9,14 @@ pub(crate) struct Options {
     pub budget: Budget,
     pub compact_at: Option<u64>,
     pub trace_text: bool,
+    /// The answer must say what the input does.
+    pub extracts: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let (settings, budget) = Default::default();
-        Self { settings, retries: 5, budget, compact_at: None, trace_text: false }
+        Self { settings, retries: 5, budget, compact_at: None, trace_text: false, extracts: false }
     }
 }
 

@@ -70,6 +70,7 @@ impl Outline<'_, '_> {
         self.line(&format!("{role}{agent}{key} on {}: {cost}", record.model))?;
         self.depth += 1;
         record.compaction.iter().try_for_each(|summary| self.record("compaction", summary))?;
+        record.windows.iter().try_for_each(|window| self.record("window", window))?;
         self.field("input", &record.input.text)?;
         record.input.images().try_for_each(|image| self.field("image", &image.media_type))?;
         record.fallbacks.iter().try_for_each(|fallback| self.field("fallback", fallback))?;

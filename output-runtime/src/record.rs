@@ -1,3 +1,4 @@
+use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
 use output_core::{Choices, Issues, Path, Repair, without_thinking};
@@ -30,8 +31,12 @@ pub struct Record {
     pub fallbacks: Vec<String>,
     /// The request for a summary, if history was compacted first or that was tried.
     pub compaction: Option<Box<Record>>,
+    /// The calls that read an extraction's input in parts, if it was too long. The attempt is then their merger.
+    pub windows: Vec<Record>,
     /// One for each reply from the model, in order.
     pub attempts: Vec<Attempt>,
+    /// The bytes of the input's text at which each value of an extraction stands.
+    pub spans: Vec<(Path, Range<usize>)>,
     /// An estimate of the tokens of replies that broke off or were restarted, which are no attempts.
     pub unfinished: Usage,
     /// Why the call failed, if it did.
@@ -149,6 +154,7 @@ impl Record {
         self.compaction
             .as_deref()
             .into_iter()
+            .chain(&self.windows)
             .chain(self.attempts.iter().flat_map(|attempt| &attempt.reviews))
     }
 

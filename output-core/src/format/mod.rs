@@ -32,7 +32,7 @@ pub struct Format<T, K: Kind = Plain> {
 #[derive(Clone)]
 pub(crate) struct Outline {
     name: Arc<str>,
-    schema: Arc<Schema>,
+    pub schema: Arc<Schema>,
     pub shape: &'static Shape,
     kinds: Kinds,
     pub limits: Limits,

@@ -6,7 +6,7 @@ use super::{Format, Outline};
 use crate::answer::Expected;
 use crate::read::{read_reply, read_so_far};
 use crate::shape::{Kinds, Shape, WRAPPER};
-use crate::{Issues, Kind, Output, Reader, Repair, Segment, Tracker};
+use crate::{Issues, Kind, Output, Path, Reader, Repair, Segment, Tracker};
 
 impl<T, K: Kind> Format<T, K> {
     /// Reads a reply and runs every check but async refines.
@@ -32,6 +32,12 @@ impl<T, K: Kind> Format<T, K> {
             spelling.of(issues.collect()).into_result().map(|()| value)
         });
         Reading { value, repairs, spelling }
+    }
+
+    /// Turns Rust's field names into the keys of a reply that has no wrapper.
+    #[doc(hidden)]
+    pub fn spelling(&self) -> Spelling {
+        Spelling { shape: self.outline.shape, wrapped: false }
     }
 
     /// Follows a reply in this format while it is being written.
@@ -94,12 +100,19 @@ pub struct Spelling {
 impl Spelling {
     /// The issues, respelled.
     pub fn of(self, mut issues: Issues) -> Issues {
-        for issue in &mut issues.list {
-            issue.path.respell(self.shape);
-            if self.wrapped {
-                issue.path.prepend(&[Segment::Key(WRAPPER.into())]);
-            }
-        }
         issues
+            .list
+            .iter_mut()
+            .for_each(|issue| issue.path = self.path(std::mem::take(&mut issue.path)));
+        issues
+    }
+
+    /// The path, respelled.
+    pub fn path(self, mut path: Path) -> Path {
+        path.respell(self.shape);
+        if self.wrapped {
+            path.prepend(&[Segment::Key(WRAPPER.into())]);
+        }
+        path
     }
 }

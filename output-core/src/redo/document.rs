@@ -25,7 +25,7 @@ struct Entry {
 
 /// One value of a document.
 #[derive(Clone, Copy)]
-pub(super) struct Value<'d> {
+pub(crate) struct Value<'d> {
     document: &'d Document,
     entry: &'d Entry,
 }
@@ -78,7 +78,7 @@ impl Document {
         self.values.iter().filter_map(|entry| entry.end).max().unwrap_or_default()
     }
 
-    pub(super) fn root(&self) -> Value<'_> {
+    pub(crate) fn root(&self) -> Value<'_> {
         Value { document: self, entry: &self.values[0] }
     }
 

@@ -19,16 +19,16 @@ pub use document::Document;
 pub use patch::Patch;
 pub use patched::Patched;
 use schemars::Schema;
-use spot::Spot;
+pub(crate) use spot::Spot;
 pub use targets::{Need, Target};
 
 use crate::answer::{Answer, Expected};
 use crate::dialect::{Allowance, Dialect, Lowered, Placement};
 use crate::format::Outline;
 use crate::read::find_label;
-use crate::schema::{self, Tree};
-use crate::shape::{Field, Kinds, Shape, Variant};
-use crate::{Issues, Kind};
+use crate::schema::{self, Tree, Type};
+use crate::shape::{Field, Kinds, Shape, Variant, WRAPPER};
+use crate::{Issues, Kind, Segment};
 
 /// A reply with more issues than this, or a list that lacks more items, is written again.
 const MOST_TARGETS: usize = 256;
@@ -47,9 +47,9 @@ pub struct Blueprint {
 
 /// The schema, and the type's fields and variants for what that does not say.
 #[derive(Clone)]
-struct Parsed {
+pub(crate) struct Parsed {
     tree: Tree,
-    fields: Vec<&'static Field>,
+    pub fields: Vec<&'static Field>,
     variants: Vec<&'static Variant>,
 }
 
@@ -85,12 +85,17 @@ impl Blueprint {
         issues
     }
 
+    /// The JSON of a value as a reply has it, in any wrapper.
+    pub fn wrap(&self, json: String) -> String {
+        if self.outline.wrapped { format!(r#"{{"{WRAPPER}":{json}}}"#) } else { json }
+    }
+
     /// The schema to send, with this turn's choices in it.
     pub fn lower(&self) -> Lowered {
         self.lower_tree(self.tree())
     }
 
-    fn find_as(&self, reply: &str, expected: &Expected) -> Option<Document> {
+    pub(crate) fn find_as(&self, reply: &str, expected: &Expected) -> Option<Document> {
         let nesting = self.outline.limits.nesting;
         Document::new(Answer::find(reply, expected, nesting).ok()?.json, nesting, true)
     }
@@ -100,21 +105,32 @@ impl Blueprint {
         self.dialect.lower(&tree.to_schema(), Placement::Answer, &mut Allowance::default())
     }
 
-    fn parsed(&self) -> &Parsed {
+    pub(crate) fn parsed(&self) -> &Parsed {
         self.parsed.get_or_init(|| Parsed::new(&self.schema, self.outline.shape))
     }
 
-    fn tree(&self) -> &Tree {
+    pub(crate) fn tree(&self) -> &Tree {
         &self.parsed().tree
     }
 
-    fn root<'a>(&'a self, document: &'a Document) -> Spot<'a> {
-        Spot::root(self.tree(), document)
+    /// A server that ignores the schema may leave out the wrapper.
+    pub(crate) fn root<'a>(&'a self, document: &'a Document) -> Spot<'a> {
+        let root = Spot::root(self.parsed(), document);
+        match &self.tree().root.of {
+            Type::Object(wrapper) if self.outline.wrapped && !self.has_wrapper(document) => {
+                Spot { forms: self.tree().options(wrapper.at(WRAPPER)), ..root }
+            }
+            _ => root,
+        }
+    }
+
+    pub(crate) fn has_wrapper(&self, document: &Document) -> bool {
+        self.outline.wrapped && document.root().get(&Segment::Key(WRAPPER.into())).is_some()
     }
 }
 
 impl Parsed {
-    fn new(schema: &Schema, root: &'static Shape) -> Self {
+    pub fn new(schema: &Schema, root: &'static Shape) -> Self {
         let (tree, fields, variants) =
             (schema::parse(schema.as_value()).tree, Vec::new(), Vec::new());
         let (mut parsed, mut visited, mut pending) =
@@ -142,6 +158,13 @@ impl Parsed {
         let aliases = self.variants.iter().filter(|it| it.name == name).flat_map(|it| it.aliases);
         let labels = aliases.copied().chain([name]).map(|label| ((), label));
         find_label(written, labels).is_some() || self.is_other_name(written, name)
+    }
+
+    /// Whether the reader takes this key for `name`. Only a variant's may be in other letter case.
+    fn is_other_key(&self, key: &str, name: &str) -> bool {
+        let is_alias = |field: &&Field| field.name == name && field.aliases.contains(&key);
+        self.fields.iter().any(is_alias)
+            || (self.variants.iter().any(|it| it.name == name) && self.means(key, name))
     }
 
     /// Whether each field with this key is a string that takes its default when it is left out.

@@ -1,23 +1,24 @@
 //! A value of a reply, together with its part of the schema.
 
+use super::Parsed;
 use super::document::{Document, Value};
-use crate::schema::{Measure, Node, Rule, Tree, Type};
+use crate::schema::{Measure, Node, Rule, Type};
 use crate::shape::{Kinds, Len};
 use crate::{Path, Segment};
 
 #[derive(Clone)]
-pub(super) struct Spot<'a> {
+pub(crate) struct Spot<'a> {
     pub path: Path,
     pub value: Value<'a>,
     /// All the forms that a value may have here.
     pub forms: Vec<&'a Node>,
-    tree: &'a Tree,
+    pub(super) parsed: &'a Parsed,
 }
 
 impl<'a> Spot<'a> {
-    pub fn root(tree: &'a Tree, document: &'a Document) -> Self {
-        let (path, forms) = (Path::default(), tree.options(&tree.root));
-        Self { path, value: document.root(), forms, tree }
+    pub fn root(parsed: &'a Parsed, document: &'a Document) -> Self {
+        let (path, forms) = (Path::default(), parsed.tree.options(&parsed.tree.root));
+        Self { path, value: document.root(), forms, parsed }
     }
 
     /// The forms that the value has, going by its kind and any tag.
@@ -30,13 +31,25 @@ impl<'a> Spot<'a> {
 
     /// The forms that its member at `step` may have. There are none if it can have no such member.
     pub fn forms_at(&self, step: &Segment) -> Vec<&'a Node> {
+        self.nodes_at(step).into_iter().flat_map(|node| self.parsed.tree.options(node)).collect()
+    }
+
+    /// The schema that each of its forms has for that member, by any name that the reader takes for it.
+    pub fn nodes_at(&self, step: &Segment) -> Vec<&'a Node> {
         let inner = self.own_forms().filter_map(|form| match (&form.of, step) {
             (Type::List(list), Segment::Index(index)) => Some(list.at(*index)),
+            (Type::Object(object), Segment::Key(key)) if object.at(key).is_never() => {
+                let mut named = object
+                    .properties
+                    .iter()
+                    .filter(|(name, _)| self.parsed.is_other_key(key, name));
+                named.next().map(|(_, node)| node)
+            }
             (Type::Object(object), Segment::Key(key)) => Some(object.at(key)),
             (Type::Any, _) => Some(form),
             _ => None,
         });
-        inner.flat_map(|node| self.tree.options(node)).collect()
+        inner.collect()
     }
 
     pub fn declares(&self, step: &Segment) -> bool {
@@ -91,9 +104,15 @@ impl<'a> Spot<'a> {
                 .any(|form| form.choices.is_none() && !form.rules.iter().any(is_formed))
     }
 
-    fn member(&self, value: Value<'a>) -> Option<Self> {
+    pub fn member(&self, value: Value<'a>) -> Option<Self> {
         let forms = Some(self.forms_at(value.step())).filter(|forms| !forms.is_empty())?;
-        Some(Self { path: self.path.join(value.step()), value, forms, tree: self.tree })
+        Some(Self { path: self.path.join(value.step()), value, forms, parsed: self.parsed })
+    }
+
+    /// A member of which the schema says nothing.
+    #[cfg(feature = "extract")]
+    pub fn outside(&self, value: Value<'a>) -> Self {
+        Self { path: self.path.join(value.step()), value, forms: Vec::new(), parsed: self.parsed }
     }
 
     fn has_other_tag(&self, form: &Node) -> bool {
@@ -102,7 +121,7 @@ impl<'a> Spot<'a> {
             let written = || self.value.get(&Segment::Key(key.as_str().into()));
             tag(node).is_some_and(|tag| {
                 let written = written().filter(|value| value.is_finished()).and_then(Value::string);
-                written.is_some_and(|written| !written.eq_ignore_ascii_case(tag))
+                written.is_some_and(|written| !self.parsed.means(&written, tag))
             })
         })
     }

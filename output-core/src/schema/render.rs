@@ -17,12 +17,19 @@ use crate::shape::{
 
 pub(crate) const META_SCHEMA: &str = "https://json-schema.org/draft/2020-12/schema";
 
+/// The line by which an extraction's schema marks a field that is `inferred`, for the model and for the tracing.
+pub(crate) const INFERRED: &str = "Work this out yourself: it need not stand in the text.";
+
 pub(crate) fn render(shape: &Shape, rules: &Rules) -> Schema {
+    render_with(shape, rules, false)
+}
+
+pub(crate) fn render_with(shape: &Shape, rules: &Rules, marks_inferred: bool) -> Schema {
     let mut counting = Renderer::default();
     counting.node(shape, rules);
     let single_use = counting.definitions.iter().filter(|(_, def)| def.uses == 1);
     let single_use = single_use.map(|(identity, _)| *identity).collect();
-    let mut renderer = Renderer { single_use, ..Renderer::default() };
+    let mut renderer = Renderer { single_use, marks_inferred, ..Renderer::default() };
     let root = match shape {
         Shape::Named(named) => renderer.named_body(named),
         _ => renderer.node(shape, rules),
@@ -43,6 +50,9 @@ struct Renderer {
     /// The types being merged into the current object, to end a type that flattens itself.
     merging: Vec<Identity>,
     foreign: Option<SchemaGenerator>,
+    marks_inferred: bool,
+    /// A flattened field that is inferred is being merged.
+    is_in_inferred: bool,
 }
 
 struct Definition {
@@ -103,9 +113,11 @@ impl Renderer {
 
     fn field(&mut self, field: &Field) -> Node {
         let merging = std::mem::take(&mut self.merging);
+        let is_in_inferred = std::mem::take(&mut self.is_in_inferred);
         let node = self.node((field.shape)(), field.rules);
-        self.merging = merging;
-        node.described(field.description)
+        (self.merging, self.is_in_inferred) = (merging, is_in_inferred);
+        let is_marked = self.marks_inferred && (field.inferred || self.is_in_inferred);
+        node.described(if is_marked { INFERRED } else { "" }).described(field.description)
     }
 
     fn named_body(&mut self, named: &Named) -> Node {
@@ -180,10 +192,7 @@ impl Renderer {
             Shape::Struct(object) => {
                 object.fields.iter().fold(vec![Form::default()], |all, field| {
                     let own = match field.flatten {
-                        true => form::described(
-                            self.forms((field.shape)(), field.rules),
-                            field.description,
-                        ),
+                        true => self.flattened(field),
                         false => {
                             vec![Form::field(field.name, self.field(field), !field.is_optional())]
                         }
@@ -202,9 +211,7 @@ impl Renderer {
                 self.merging.pop();
                 form::described(forms, named.description)
             }
-            Shape::Newtype(field) => {
-                form::described(self.forms((field.shape)(), field.rules), field.description)
-            }
+            Shape::Newtype(field) => self.flattened(field),
             Shape::Ruled(inner, own) => self.forms(inner, &own.and(rules)),
             Shape::Option(inner) => [self.forms(inner, rules), vec![Form::default()]].concat(),
             Shape::Map(key, value) if key.is_key() => vec![Form::map(self.map(key, value, rules))],
@@ -212,6 +219,14 @@ impl Renderer {
             Shape::Null => vec![Form::default()],
             _ => Vec::new(),
         }
+    }
+
+    fn flattened(&mut self, field: &Field) -> Vec<Form> {
+        let before = self.is_in_inferred;
+        self.is_in_inferred |= field.inferred;
+        let forms = self.forms((field.shape)(), field.rules);
+        self.is_in_inferred = before;
+        form::described(forms, field.description)
     }
 
     fn variant_forms(&mut self, choice: &Enum, variant: &Variant) -> Vec<Form> {

@@ -135,6 +135,20 @@ impl AgentBuilder {
         self.finish(Ending::Answer(K::plain(format)), identity)
     }
 
+    /// An agent that reads a `T` out of each input. Each string, number and date in it stands in that
+    /// input, unless its field is `#[output(inferred)]`, and [`Reply::span`](crate::Reply::span) says where.
+    ///
+    /// An input that holds no such thing fails as [`NotFound`](crate::ErrorKind::NotFound).
+    pub fn extract<T: Output<Kind: Uncaptured> + 'static>(self) -> Agent<T> {
+        self.extract_with(Format::of::<T>())
+    }
+
+    /// The same for a format that is made at run time. In a JSON Schema, `"x-inferred": true` exempts a value.
+    pub fn extract_with<T: 'static, K: Uncaptured>(mut self, format: Format<T, K>) -> Agent<T> {
+        self.config.options.extracts = true;
+        self.answer_with(format)
+    }
+
     /// An agent that works with its tools, then ends its turn by calling `T` as one.
     pub fn terminal<T: Output + 'static>(self) -> Agent<T, <T::Kind as Kind>::Result<T>> {
         self.terminal_with(Format::of::<T>())

@@ -8,8 +8,9 @@ use output_derive::Output;
 use super::{Config, Ending};
 use crate::Error;
 use crate::brief::{Brief, Definition};
-use crate::conversation::{Form, Goal, Prefix, description};
+use crate::conversation::{Form, Goal, Prefix, description, prompts};
 use crate::driver::Toolbox;
+use crate::extraction::Extraction;
 use crate::stored::Digest;
 
 #[derive(Output)]
@@ -26,6 +27,7 @@ pub(super) struct Plan {
     pub prefix: Arc<Prefix>,
     pub goal: Goal,
     pub toolbox: Arc<Toolbox>,
+    pub extraction: Option<Extraction>,
     /// The format of the `compact` tool, if the agent has one.
     pub summary: Option<Format<Summary>>,
 }
@@ -55,8 +57,20 @@ impl Plan {
             Ending::Answer(format) => (Some(format), Placement::Answer, Some(Form::Typed)),
         };
         // The output has the first claim on what the provider can enforce.
+        let mut extraction = None;
         let output = format.map(|format| {
-            let lowered = format.lower_within(provider.dialect, placement, &mut allowance);
+            let asked = options.extracts.then(|| {
+                let (asked, can_decline) = format.for_extraction();
+                let (has_traced_values, window) = (format.has_traced_values(), format.for_window());
+                extraction = Some(Extraction { can_decline, has_traced_values, window });
+                prompts::append(&mut prefix.system, &prompts::extraction(can_decline));
+                asked
+            });
+            let lowered = asked.as_ref().unwrap_or(format).lower_within(
+                provider.dialect,
+                placement,
+                &mut allowance,
+            );
             *format = format.for_wire(&lowered);
             (&*format, lowered)
         });
@@ -103,6 +117,7 @@ impl Plan {
             terminal: prefix.terminal.as_deref().map(Arc::from),
             text,
             tools: tools.len(),
+            extracts: options.extracts,
             blueprint,
         };
         Ok(Self {
@@ -110,6 +125,7 @@ impl Plan {
             prefix: prefix.into(),
             goal,
             toolbox: toolbox.into(),
+            extraction,
             summary,
         })
     }
@@ -124,9 +140,11 @@ impl Plan {
                 terminal: Some(format.tool_name().into()),
                 text: None,
                 tools: 0,
+                extracts: false,
                 blueprint: None,
             },
             toolbox: toolbox.into(),
+            extraction: None,
             summary: None,
         }
     }
@@ -142,6 +160,7 @@ fn brief<T>(config: &Config, ending: &Ending<T>) -> Brief {
         tools: config.tools.iter().map(|tool| tool.definition.clone()).collect(),
         answer,
         terminal,
+        extracts: config.options.extracts,
         digest: Default::default(),
     }
 }

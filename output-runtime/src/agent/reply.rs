@@ -1,3 +1,8 @@
+use std::collections::HashMap;
+use std::ops::Range;
+
+use output_core::{Path, Spelling};
+
 use super::history::Basis;
 use crate::provider::Usage;
 use crate::{Record, StorageError};
@@ -20,9 +25,24 @@ pub struct Reply<T> {
     /// model fails with [`ErrorKind::Storage`](crate::ErrorKind::Storage) before it is paid for.
     pub unstored: Option<StorageError>,
     pub(super) basis: Basis,
+    pub(super) spans: Option<Box<Spans>>,
+}
+
+/// A record's spans, for looking up.
+#[derive(Clone, Debug)]
+pub(super) struct Spans {
+    pub by_path: HashMap<Path, Range<usize>>,
+    pub spelling: Spelling,
 }
 
 impl<T> Reply<T> {
+    /// The bytes of an [extraction](crate::AgentBuilder::extract)'s input at which the value at `path`, such
+    /// as `"items[2].price"`, stands. `None` for a value that is null, exempt, or a list or an object.
+    pub fn span(&self, path: impl Into<Path>) -> Option<Range<usize>> {
+        let Spans { by_path, spelling } = self.spans.as_deref()?;
+        by_path.get(&spelling.path(path.into())).cloned()
+    }
+
     /// The tokens of all attempts, reviews and compaction.
     pub fn usage(&self) -> Usage {
         self.record.usage()

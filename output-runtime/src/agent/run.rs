@@ -1,21 +1,24 @@
 //! One call of an agent: it sets up the loop, and makes a reply or an error of what comes out.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use futures_util::FutureExt;
-use output_core::Choices;
+use output_core::{Blueprint, Choices, Path};
 use tokio::time::Instant;
 use tracing::{Instrument, Span};
 
 use super::history::{Basis, Past};
+use super::reply::Spans;
 use super::transcript::transcript;
-use super::{Agent, Checks, Plan};
-use crate::conversation::{Candidate, Conversation, Form, Goal, Prompt, Verdict};
+use super::{Agent, AgentBuilder, Checks, Config, Plan};
+use crate::conversation::{Candidate, Conversation, Form, Goal, Prompt, Verdict, prompts};
 use crate::driver::{
     Backend, Driver, Ended, Identity, Judge, Live, Name, Progress, Subject, spans,
 };
 use crate::error::Cause;
+use crate::extraction::{self, Extraction, Reader, SharedReading, Windowed};
 use crate::messages::Messages;
 use crate::provider::{Content, Message, Usage};
 use crate::stored::FormatVersion;
@@ -37,7 +40,7 @@ impl<'r, T> Question<'r, T> {
     }
 
     /// Makes it the `part` of the call named `outer`.
-    pub(super) fn inside(self, outer: &Name, part: &str, subject: Subject) -> Self {
+    pub fn inside(self, outer: &Name, part: &str, subject: Subject) -> Self {
         let key = Some(outer.key.as_ref().map_or(part.into(), |outer| format!("{outer}/{part}")));
         Self { name: Name { key, sample: outer.sample }, nested: Some(subject), ..self }
     }
@@ -74,6 +77,7 @@ pub(crate) struct Run<'r, T, R> {
     agent: Agent<T, R>,
     pub driver: Box<Driver<'r, Accepted<T>>>,
     basis: Basis,
+    windows: Option<SharedReading>,
     span: Span,
     is_nested: bool,
 }
@@ -82,6 +86,7 @@ pub(crate) struct Accepted<T> {
     /// `None` for free text.
     value: Option<T>,
     text: String,
+    spans: Vec<(Path, Range<usize>)>,
 }
 
 impl<T, R> Agent<T, R> {
@@ -93,7 +98,14 @@ impl<T, R> Agent<T, R> {
             let blueprint =
                 goal.blueprint.ok_or_else(|| Error::setup("a prose agent takes no choices"))?;
             let narrowed = blueprint.with_choices(&question.choices);
-            goal.blueprint = Some(narrowed.map_err(|why| Cause::Choices(why.to_string()))?.into());
+            goal.blueprint =
+                Some(narrowed.map_err(|why| Cause::CallSetup(why.to_string()))?.into());
+        }
+        if plan.extraction.as_ref().is_some_and(|it| it.has_traced_values)
+            && question.input.images().len() > 0
+        {
+            let why = "a value can't be traced to an image: mark each string, number and date `#[output(inferred)]`, or use `answer`";
+            return Err(Cause::CallSetup(why.into()).into());
         }
         let record = Record {
             version: FormatVersion,
@@ -107,7 +119,9 @@ impl<T, R> Agent<T, R> {
             terminal: plan.goal.terminal.as_deref().map(Into::into),
             fallbacks: plan.prefix.fallbacks.clone(),
             compaction: None,
+            windows: Vec::new(),
             attempts: Vec::new(),
+            spans: Vec::new(),
             unfinished: Usage::default(),
             error: None,
         };
@@ -142,6 +156,23 @@ impl<T, R> Agent<T, R> {
         }
     }
 
+    pub(crate) fn blueprint(&self) -> Result<Arc<Blueprint>, Cause> {
+        let plan = self.plan.as_ref().map_err(|error| error.cause().clone())?;
+        plan.goal.blueprint.clone().ok_or_else(|| Cause::Setup("this agent has no format".into()))
+    }
+
+    /// Each window is read by an agent like this one, with its history, that may leave anything out.
+    fn window_reader(&self, extraction: &Extraction, whole: Arc<Blueprint>) -> Reader {
+        let (config, history, format) =
+            (self.config.clone(), self.history.clone(), extraction.window.clone());
+        let agent = move || {
+            let mut config = Config::clone(&config);
+            prompts::append(&mut config.system, prompts::WINDOW);
+            AgentBuilder::resume(config, history.now().into()).answer_with(format.clone())
+        };
+        Reader { agent: Arc::new(agent), whole, can_decline: extraction.can_decline }
+    }
+
     /// Ends a call that never reached the loop.
     pub(super) fn fail(&self, unstarted: Unstarted, cause: Cause) -> Error {
         self.failure(cause, unstarted.record, &unstarted.span, unstarted.is_nested)
@@ -169,13 +200,13 @@ impl<'r, T: Send + 'r, R> Run<'r, T, R> {
         unstarted: Unstarted,
     ) -> Result<Self, Error> {
         let history = unstarted.compacted.as_ref().unwrap_or(&unstarted.past.messages).clone();
-        let backend = match backend(&agent, &unstarted.plan, &history, &question) {
+        let mut backend = match backend(&agent, &unstarted.plan, &history, &question) {
             Ok(backend) => backend,
             Err(cause) => return Err(agent.fail(unstarted, cause)),
         };
         let Unstarted { plan, goal, past, compacted, record, started, span, is_nested } = unstarted;
         let options = &agent.config.options;
-        let prompt = Prompt {
+        let mut prompt = Prompt {
             prefix: plan.prefix.clone(),
             history,
             turn: Arc::new(vec![Message::User(question.input)]),
@@ -186,14 +217,30 @@ impl<'r, T: Send + 'r, R> Run<'r, T, R> {
             resume: None,
         };
         let provider = agent.config.model.provider.capabilities();
+        let (mut judge, mut windows) =
+            (judge(&agent, question.checks, question.name.clone()), None);
+        if let Some((extraction, blueprint)) =
+            plan.extraction.as_ref().zip(prompt.goal.blueprint.clone())
+        {
+            let greedy = (!provider.refuses_temperature).then_some(0.0);
+            prompt.settings.temperature = prompt.settings.temperature.or(greedy);
+            let reading = windows.insert(SharedReading::default()).clone();
+            judge = extraction::judge(judge, blueprint.clone(), reading.clone(), |it, spans| {
+                Accepted { spans, ..it }
+            });
+            if !is_nested {
+                let reader = agent.window_reader(extraction, blueprint);
+                backend =
+                    Box::new(Windowed { usual: backend, reader, name: question.name, reading });
+            }
+        }
         let conversation = Conversation::new(prompt, record, options, provider);
-        let judge = judge(&agent, question.checks, question.name);
         let driver = Box::new(Driver::new(conversation, backend, judge, options, started));
         let basis = Basis {
             version: past.version,
             compacted: compacted.map(|shorter| (past.messages, shorter)),
         };
-        Ok(Self { agent, driver, basis, span, is_nested })
+        Ok(Self { agent, driver, basis, windows, span, is_nested })
     }
 
     /// The next thing that happens, or `None` once it is time to [`end`](Self::end).
@@ -207,18 +254,34 @@ impl<'r, T: Send + 'r, R> Run<'r, T, R> {
     }
 
     pub fn end(self) -> Result<Reply<R>, Error> {
-        let Self { agent, driver, basis, span, is_nested } = self;
-        let Ended { result, record, unstored } = driver.end();
-        let Accepted { value, text } = match result {
+        let Self { agent, driver, basis, windows, span, is_nested } = self;
+        let Ended { result, mut record, unstored } = driver.end();
+        let reading = windows.as_ref().map(SharedReading::take).unwrap_or_default();
+        record.windows = reading.records;
+        let Accepted { value, text, spans } = match result {
             Ok(accepted) => accepted,
-            Err(cause) => return Err(agent.failure(cause, record, &span, is_nested)),
+            Err(cause) => {
+                return Err(agent.failure(
+                    reading.failure.unwrap_or(cause),
+                    record,
+                    &span,
+                    is_nested,
+                ));
+            }
         };
+        record.spans = spans;
+        let spans = agent.ending.format().filter(|_| windows.is_some()).map(|format| {
+            Box::new(Spans {
+                by_path: record.spans.iter().cloned().collect(),
+                spelling: format.spelling(),
+            })
+        });
         let unlogged = (!is_nested).then(|| agent.config.model.report(&record).err()).flatten();
         let free_text = value.is_none();
         let prose = || agent.free_text.map(|identity| identity(text.clone()));
         let data = value.map(&*agent.capture).or_else(prose);
         let data = data.ok_or_else(|| Error::setup("this agent takes no free text"))?;
-        Ok(Reply { data, text, free_text, record, unstored: unstored.or(unlogged), basis })
+        Ok(Reply { data, text, free_text, record, unstored: unstored.or(unlogged), basis, spans })
     }
 }
 
@@ -246,13 +309,19 @@ fn judge<'r, T: Send + 'r, R>(
         (agent.config.clone(), agent.ending.clone(), agent.free_text.is_some());
     Box::new(move |Candidate { text, form }, Conversation { prompt, record, .. }| {
         if takes_free_text && form == Form::Prose {
-            return async { (Some(Accepted { value: None, text }), Verdict::default()) }.boxed();
+            return async {
+                (Some(Accepted { value: None, text, spans: Vec::new() }), Verdict::default())
+            }
+            .boxed();
         }
         let shown = || transcript(&config, takes_free_text, &prompt.history, Some(record));
         let judged = checks.judge(&ending, &text, shown, (&name, &record.input));
         judged
             .map(|(value, verdict)| {
-                (value.map(|value| Accepted { value: Some(value), text }), verdict)
+                (
+                    value.map(|value| Accepted { value: Some(value), text, spans: Vec::new() }),
+                    verdict,
+                )
             })
             .boxed()
     })

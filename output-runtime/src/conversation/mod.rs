@@ -193,12 +193,12 @@ impl Conversation {
             Event::Restart => self.discard_draft(),
             _ => self.draft.add(event),
         }
-        if let Some(limit) = self.draft.passed_limit(self.prompt.prefix.limits.bytes) {
+        if let Some(limit) = self.draft.passed_limit(self.most_bytes()) {
             return Some(self.replied(Finish::new(Stop::CutOff(limit), self.estimate()), now()));
         }
         // A reply that went on without its thinking would rest on nothing.
         let can_go_on = self.provider.resumes && self.prompt.settings.thinking != Some(true);
-        let is_live = !self.attempt.replayed && self.asked.is_none();
+        let is_live = !self.attempt.replayed && self.asked.is_none() && !self.prompt.goal.extracts;
         (can_go_on && is_live && self.retries > 0).then(|| self.look(event, now)).flatten()
     }
 
@@ -243,14 +243,20 @@ impl Conversation {
 
     fn replied(&mut self, Finish { stop, usage, native }: Finish, now: Duration) -> Next {
         let usage = self.draft.cost(usage);
-        let Draft { text, calls, .. } = mem::take(&mut self.draft);
+        let Draft { text, calls, arguments, .. } = mem::take(&mut self.draft);
         let attempt = &mut self.attempt;
         (attempt.text, attempt.stop, attempt.usage) = (text, stop.clone(), usage);
         attempt.elapsed = now.saturating_sub(self.asked_at);
         match stop {
             // A reply's calls count only after a clean stop, since any other may have cut them short.
             Stop::Done => (attempt.calls, attempt.native) = (calls, native),
-            Stop::Malformed(reason) => return self.go_on(reason.into(), now),
+            Stop::Malformed(reason) => {
+                let blueprint =
+                    self.prompt.goal.blueprint.as_ref().filter(|_| self.prompt.goal.extracts);
+                let json = if arguments.is_empty() { &attempt.text } else { &arguments };
+                let misfits = blueprint.map(|it| it.misfits(json)).filter(|it| !it.is_empty());
+                return self.go_on(misfits.unwrap_or_else(|| reason.into()), now);
+            }
             Stop::Abandoned(issues) => return self.go_on(issues, now),
             Stop::CutOff(limit) => return self.fail(Cause::CutOff(limit)),
             Stop::Refused(reason) => return self.fail(Cause::Refused(reason)),
@@ -399,6 +405,15 @@ impl Conversation {
             self.record.unfinished = self.record.unfinished + self.draft.cost(self.estimate());
         }
         (self.draft, self.in_place) = Default::default();
+    }
+
+    /// A small model that decodes greedily can repeat a list's item until its context is full.
+    fn most_bytes(&self) -> usize {
+        let (Prompt { goal, settings, prefix, .. }, input) =
+            (&self.prompt, self.record.input.len());
+        let may_loop =
+            goal.extracts && self.provider.copies_mistakes && settings.max_tokens.is_none();
+        prefix.limits.bytes.min(if may_loop { input.saturating_mul(8) + 4096 } else { usize::MAX })
     }
 
     fn estimate(&self) -> Usage {

@@ -15,6 +15,8 @@ pub(crate) struct Goal {
     pub text: Option<Form>,
     /// How many of the prefix's tools, from the first, the model may work with.
     pub tools: usize,
+    /// The result must say what the input does, so no value is sampled again or forced into an option.
+    pub extracts: bool,
     /// The form of the result, with this call's choices in it. `None` if no part of it is redone alone.
     pub blueprint: Option<Arc<Blueprint>>,
 }
@@ -67,7 +69,7 @@ impl Prompt {
             format: prefix.format.as_ref().map(|format| values.unwrap_or(format)),
             expected,
             resume: self.resume.as_deref(),
-            open_options: false,
+            open_options: goal.extracts,
             settings: &self.settings,
         }
     }

@@ -1,6 +1,6 @@
 //! Everything that the library itself says to a model.
 
-use output_core::{Choices, Issues, Need, Patch, Schema, Target};
+use output_core::{Choices, Issues, NOT_FOUND, Need, Patch, Schema, Target};
 
 use crate::provider::Message;
 
@@ -8,6 +8,10 @@ pub const TERMINAL_DESCRIPTION: &str = "Gives your final result.";
 pub const EMPTY: &str = "the reply is empty";
 pub const ONLY_PROSE: &str = "the turn ended in prose, which is not the result";
 pub const TWO_RESULTS: &str = "this turn gave more than one result; give exactly one";
+pub const MAY_DECLINE: &str =
+    "if the text holds no such thing, say so in the way that you were told";
+pub const WINDOW: &str =
+    "The text is one part of a longer one. Give what this part states, and null for the rest.";
 pub const NOT_NOW: &str = "That tool can't be used in this turn.";
 
 // These two enter histories, by which memos know their calls. Rewording one would lose recordings.
@@ -27,6 +31,18 @@ pub fn schema(schema: &Schema, has_tools: bool) -> String {
         "{lead} with JSON only. It must fit this JSON Schema, whose descriptions say what to write:\n{}",
         schema.as_value()
     )
+}
+
+/// `can_decline` says that the schema lets the model say that nothing is there.
+pub fn extraction(can_decline: bool) -> String {
+    let mut words = "Take each value from the user's text, in its own words. Where the text states no value, write null \
+        or leave the list empty. Never make one up.".to_owned();
+    if can_decline {
+        words += &format!(
+            r#" If the text is not of the kind asked for, reply {{"{NOT_FOUND}": "the reason"}}."#
+        );
+    }
+    words
 }
 
 pub fn terminal(name: &str) -> String {

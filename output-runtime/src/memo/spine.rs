@@ -76,7 +76,7 @@ pub(super) fn load(
 }
 
 fn stored_brief(
-    Brief { system, settings, tools, answer, terminal, .. }: &Brief,
+    Brief { system, settings, tools, answer, terminal, extracts, .. }: &Brief,
 ) -> Map<String, Value> {
     let tools = Some(tools).filter(|tools| !tools.is_empty());
     let mut brief = stored_settings(settings);
@@ -85,6 +85,7 @@ fn stored_brief(
         ("tools", json!(tools)),
         ("answer", json!(answer)),
         ("terminal", json!(terminal)),
+        ("extracts", json!(extracts.then_some(true))),
     ]));
     brief
 }

@@ -161,7 +161,7 @@ fn blame(error: &Error) -> Blame {
         {
             Blame::Either
         }
-        Cause::Choices(_) => Blame::Item,
+        Cause::CallSetup(_) => Blame::Item,
         _ if error.kind() == ErrorKind::Setup => Blame::Setup,
         _ => Blame::Item,
     }

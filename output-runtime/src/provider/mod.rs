@@ -53,6 +53,8 @@ pub struct Capabilities {
     pub caches_format: bool,
     /// A request can have both a format and tools. If not, such an agent's answer becomes a tool.
     pub format_with_tools: bool,
+    /// Some of its models refuse any temperature, so the library sets none unasked.
+    pub refuses_temperature: bool,
     /// How many of a pool's items to work on at once, unless the pool says. The default is 8.
     pub concurrency: usize,
     /// A stream stops a doomed attempt, unless the stream says otherwise. That wins where asking
@@ -73,6 +75,7 @@ impl Default for Capabilities {
             shows_schema: false,
             caches_format: false,
             format_with_tools: false,
+            refuses_temperature: false,
             concurrency: 8,
             fails_early: false,
             copies_mistakes: false,

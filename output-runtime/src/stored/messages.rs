@@ -185,6 +185,8 @@ struct CapabilitiesV1 {
     #[serde(default, skip_serializing_if = "is_default")]
     caches_format: bool,
     format_with_tools: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    refuses_temperature: bool,
     #[serde(default = "usual_concurrency")]
     concurrency: usize,
     #[serde(default)]

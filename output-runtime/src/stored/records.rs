@@ -2,6 +2,7 @@
 //!
 //! A field that came later is left out while it has its default, so that old files stay as they are.
 
+use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
 use output_core::{Choices, Issues, Path, Repair};
@@ -32,7 +33,11 @@ struct RecordV1 {
     terminal: Option<String>,
     fallbacks: Vec<String>,
     compaction: Option<Box<Record>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    windows: Vec<Record>,
     attempts: Vec<Attempt>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    spans: Vec<(Path, Range<usize>)>,
     #[serde(default, skip_serializing_if = "is_default")]
     unfinished: Usage,
     error: Option<String>,
@@ -85,6 +90,8 @@ struct OptionsV1 {
     budget: Budget,
     compact_at: Option<u64>,
     trace_text: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    extracts: bool,
 }
 
 fn write_without_secrets<S: Serializer>(

@@ -86,8 +86,8 @@ struct PromptedTurn {
 impl Index {
     /// The call's turns, or none.
     pub fn turns(&self, folder: &Path, call: &Identity) -> Result<Vec<Turn>, StorageError> {
-        // Version 1 has no call with choices.
-        if !call.choices.is_empty() {
+        // Version 1 has no call with choices, and no extraction.
+        if !call.choices.is_empty() || call.brief.extracts {
             return Ok(Vec::new());
         }
         let spines = self.spines.get_or_init(|| read_spines(folder));
