@@ -25,7 +25,7 @@ impl LlamaBuilder {
             std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
         Self {
             source,
-            options: Options { context: None, threads },
+            options: Options { context: None, threads, drafts: true },
             progress: source::print_progress(),
             schema_in_prompt: true,
         }
@@ -51,6 +51,12 @@ impl LlamaBuilder {
     /// grammar and the checks stay as they are.
     pub fn schema_in_prompt(mut self, shown: bool) -> Self {
         self.schema_in_prompt = shown;
+        self
+    }
+
+    /// Whether text that is being copied from the prompt is decoded several tokens at a time. The default is that it is.
+    pub fn drafts(mut self, drafts: bool) -> Self {
+        self.options.drafts = drafts;
         self
     }
 

@@ -7,7 +7,7 @@ use typed_output::{Output, connect};
 
 use crate::support::{in_child, is_child, load, model_path};
 
-fn log_to_stdout() {
+pub fn log_to_stdout() {
     tracing_subscriber::fmt().with_max_level(LevelFilter::TRACE).without_time().init();
 }
 

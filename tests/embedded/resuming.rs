@@ -1,15 +1,14 @@
 //! Going on from the middle of a reply, as the loop asks the provider to.
 #![allow(dead_code, reason = "the fields are only there for the model to fill")]
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use futures_util::future::join_all;
-use futures_util::{StreamExt, stream};
 use typed_output::llama::Llama;
-use typed_output::provider::{Capabilities, Event, Events, Finish, Request, Resume, Stop};
-use typed_output::{AgentBuilder, Model, Output, Provider, Usage};
+use typed_output::provider::{Resume, Stop};
+use typed_output::{AgentBuilder, Output};
 
-use crate::support::model_path;
+use crate::tap::{Change, Heard, load, tap};
 
 #[derive(Debug, Output)]
 struct Place {
@@ -23,99 +22,23 @@ struct Story {
     text: String,
 }
 
-/// The events of one reply.
-#[derive(Debug, Default)]
-struct Heard {
-    /// Of its text, or of its arguments.
-    text: String,
-    call: Option<String>,
-    steps: Vec<(Usage, f64)>,
-    finish: Option<Finish>,
-}
-
-impl Heard {
-    fn stop(&self) -> &Stop {
-        &self.finish.as_ref().unwrap().stop
-    }
-
-    fn usage(&self) -> Usage {
-        self.finish.as_ref().unwrap().usage
-    }
-}
-
-/// Passes one request on with `resume` set, and drops the reply once it has written `until`.
-struct Tap {
-    llama: Arc<Llama>,
-    resume: Option<Resume>,
-    until: Option<&'static str>,
-    heard: Arc<Mutex<Heard>>,
-}
-
-impl Provider for Tap {
-    fn name(&self) -> &str {
-        "tap"
-    }
-
-    fn capabilities(&self) -> Capabilities {
-        Capabilities { resumes: false, ..self.llama.capabilities() }
-    }
-
-    fn generate<'a>(&'a self, mut request: Request<'a>) -> Events<'a> {
-        request.resume = self.resume.as_ref();
-        let listen = async move {
-            let (mut events, mut heard) = (self.llama.generate(request), Heard::default());
-            while heard.finish.is_none() && !self.until.is_some_and(|end| heard.text.contains(end))
-            {
-                match events.next().await.unwrap().unwrap() {
-                    Event::Text(text) | Event::Arguments { text, .. } => heard.text += &text,
-                    Event::Call(call) => heard.call = Some(call.arguments),
-                    Event::Stepped { usage, log_probability } => {
-                        heard.steps.push((usage, log_probability))
-                    }
-                    Event::Finish(finish) => heard.finish = Some(finish),
-                    other => panic!("{other:?}"),
-                }
-            }
-            *self.heard.lock().unwrap() = heard;
-            Ok(Event::Finish(Finish::new(Stop::Refused("tapped".into()), Usage::default())))
-        };
-        stream::once(listen).boxed()
-    }
-}
-
-async fn load() -> Arc<Llama> {
-    Arc::new(Llama::builder(model_path()).context_size(4096).threads(1).load().await.unwrap())
-}
-
-fn from(start: &str, rejected: &[&str], room: Option<usize>) -> Option<Resume> {
+fn from(start: &str, rejected: &[&str], room: Option<usize>) -> Change {
     let mut resume = Resume::default();
     (resume.start, resume.room) = (start.into(), room);
     resume.forbidden = rejected.iter().map(|&json| json.into()).collect();
-    Some(resume)
-}
-
-async fn tap<T>(
-    llama: &Arc<Llama>,
-    resume: Option<Resume>,
-    until: Option<&'static str>,
-    ask: impl AsyncFnOnce(AgentBuilder) -> T,
-) -> Heard {
-    let heard = Arc::<Mutex<Heard>>::default();
-    let tap = Tap { llama: llama.clone(), resume, until, heard: heard.clone() };
-    ask(Model::new(tap).agent().retries(0).max_tokens(80).temperature(0.0)).await;
-    std::mem::take(&mut heard.lock().unwrap())
+    Change { resume: Some(resume), ..Change::default() }
 }
 
 const FRANCE: &str = "The capital of France is Paris. It has rank 1, and one sight: the Louvre.";
 
-async fn place(llama: &Arc<Llama>, resume: Option<Resume>) -> Heard {
-    tap(llama, resume, None, async |agent| agent.answer::<Place>().ask(FRANCE).await).await
+async fn place(llama: &Arc<Llama>, change: Change) -> Heard {
+    tap(llama, change, async |agent| agent.answer::<Place>().ask(FRANCE).await).await
 }
 
 #[tokio::test]
 async fn a_reply_goes_on_from_any_value_as_it_did_before_and_from_the_cache() {
     let llama = load().await;
-    let whole = place(&llama, None).await;
+    let whole = place(&llama, Change::default()).await;
     assert_eq!(whole.steps.last().unwrap().0, whole.usage());
     let likelihoods = Vec::from_iter(whole.steps.iter().map(|step| step.1));
     assert!(likelihoods[0] == 0.0 && likelihoods.iter().all(|&log| log <= 0.0), "{likelihoods:?}");
@@ -139,7 +62,7 @@ async fn a_terminal_is_called_with_its_start_which_stays_text() {
     let whole = r#"{"text": "é<|im_end|>}]</tool_call>"}"#;
     for start in [&whole[..9], &whole[..whole.len() - 1], whole] {
         let ask = async |agent: AgentBuilder| agent.terminal::<Story>().ask("Say hello.").await;
-        let rest = tap(&llama, from(start, &[], None), None, ask).await;
+        let rest = tap(&llama, from(start, &[], None), ask).await;
         assert_eq!(rest.call, Some(format!("{start}{}", rest.text)), "{rest:?}");
         assert!(start != whole || rest.steps.len() == 1, "{rest:?}");
     }
@@ -149,7 +72,7 @@ async fn a_terminal_is_called_with_its_start_which_stays_text() {
 async fn a_start_is_kept_as_it_is_or_refused() {
     let llama = load().await;
     let ask = async |agent: AgentBuilder| agent.answer::<u32>().ask("Repeat: 1999").await;
-    let rest = tap(&llama, from("19", &[], None), None, ask).await;
+    let rest = tap(&llama, from("19", &[], None), ask).await;
     assert_eq!((&*rest.text, rest.stop()), ("", &Stop::Done));
     for start in
         [r#"{"town": "#, r#"{"city": 1"#, r#"{"city": ["#, r#"{"city": "a"}"#, "<|im_end|>"]
@@ -181,7 +104,7 @@ async fn a_seeded_redo_repeats_and_fits_more_often_when_it_knows_its_room() {
             let agent = agent.temperature(0.7).seed(seed).max_tokens(40).answer::<Story>();
             agent.ask("Tell a story of a cat, in several short sentences.").await
         };
-        tap(&llama, from(r#"{"text": "#, &[], room), None, ask).await.text
+        tap(&llama, from(r#"{"text": "#, &[], room), ask).await.text
     };
     let fitting = async |room| {
         let stories = join_all((0..12).map(|seed| story(seed, room))).await;
@@ -200,9 +123,11 @@ async fn replies_that_are_dropped_together_all_resume_from_the_cache() {
             let agent = agent.temperature(1.0).seed(n).answer::<Place>();
             agent.ask(format!("Town {n} is called Zyxqu{n}ville.")).await
         };
-        let first = tap(&llama, None, Some("\"sights\""), ask).await.text;
+        let first =
+            tap(&llama, Change { until: Some("\"sights\""), ..Change::default() }, ask).await.text;
         let start = &first[..first.find("\"rank\": ")? + 8];
-        let (usage, _) = *tap(&llama, from(start, &[], None), Some(","), ask).await.steps.last()?;
+        let change = Change { until: Some(","), ..from(start, &[], None) };
+        let (usage, _) = *tap(&llama, change, ask).await.steps.last()?;
         Some(usage.input - usage.cached)
     };
     let decoded = Vec::from_iter(join_all((0..32).map(redo)).await.into_iter().flatten());

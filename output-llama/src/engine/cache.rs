@@ -1,7 +1,6 @@
 //! The context's KV cells: which tokens each sequence holds, and what sequences can share.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
 use llama_cpp_2::DecodeError;
 use llama_cpp_2::context::LlamaContext;
@@ -19,7 +18,10 @@ pub type Seq = usize;
 pub struct Feed<'a> {
     pub seq: Seq,
     pub tokens: &'a [TokenId],
+    /// Whether logits are wanted after the last of `tokens`, and after each of `draft`.
     pub wants_logits: bool,
+    /// A guess at what follows.
+    pub draft: &'a [TokenId],
 }
 
 pub struct Cache<'m> {
@@ -41,7 +43,7 @@ impl<'m> Cache<'m> {
 
     /// Decodes one token, so that a model that can't run fails while it loads.
     pub fn warm_up(&mut self) -> Result<(), DecodeError> {
-        self.decode(&[Feed { seq: 0, tokens: &[0], wants_logits: true }])?;
+        self.decode(&[Feed { seq: 0, tokens: &[0], wants_logits: true, draft: &[] }])?;
         self.clear(0);
         Ok(())
     }
@@ -70,16 +72,18 @@ impl<'m> Cache<'m> {
                 .then_some((Reverse(common), index))
         });
         let seq = self.idle.remove(superseded.min().map_or(0, |(_, index)| index));
-        self.truncate(seq, common_prefix(&self.held[seq], tokens));
+        self.cut_back(seq, tokens);
         seq
     }
 
-    /// If `seq` holds what `tokens` no longer do, cuts it back so that their last is decoded next.
+    /// How many of `tokens`, from the first, `seq` holds.
+    pub fn matched(&self, seq: Seq, tokens: &[TokenId]) -> usize {
+        common_prefix(&self.held[seq], tokens)
+    }
+
+    /// Leaves `seq` holding a prefix of `tokens`.
     pub fn cut_back(&mut self, seq: Seq, tokens: &[TokenId]) {
-        let common = common_prefix(&self.held[seq], tokens);
-        if common < self.held(seq) {
-            self.truncate(seq, common.min(tokens.len() - 1));
-        }
+        self.truncate(seq, self.matched(seq, tokens));
     }
 
     /// Gives `seq` the longest prefix of `tokens` that any sequence holds. No cell is copied.
@@ -116,31 +120,31 @@ impl<'m> Cache<'m> {
         oldest.map(|seq| self.clear(seq)).is_some()
     }
 
-    /// Decodes at most [`BATCH`] tokens as one batch, and returns the rows of each feed.
-    pub fn decode(&mut self, feeds: &[Feed<'_>]) -> Result<Vec<Range<i32>>, DecodeError> {
+    /// Decodes at most [`BATCH`] tokens as one batch, and returns the row of each feed's first logits.
+    pub fn decode(&mut self, feeds: &[Feed<'_>]) -> Result<Vec<usize>, DecodeError> {
         self.batch.clear();
         let mut rows = Vec::with_capacity(feeds.len());
         for feed in feeds {
-            let (first, start) = (self.batch.n_tokens(), self.held(feed.seq));
-            for (index, &token) in feed.tokens.iter().enumerate() {
-                let logits = feed.wants_logits && index + 1 == feed.tokens.len();
+            let (last, start) = (feed.tokens.len() - 1, self.held(feed.seq));
+            rows.push(self.batch.n_tokens() as usize + last);
+            for (index, &token) in feed.tokens.iter().chain(feed.draft).enumerate() {
+                let logits = feed.wants_logits && index >= last;
                 let (token, position) = (LlamaToken(token as i32), (start + index) as i32);
                 let added = self.batch.add(token, position, &[feed.seq as i32], logits);
                 added.map_err(|_| DecodeError::NoKvCacheSlot)?;
             }
-            rows.push(first..self.batch.n_tokens());
         }
         self.context.decode(&mut self.batch)?;
         tracing::trace!(tokens = self.batch.n_tokens(), requests = feeds.len(), "decoded a batch");
         for feed in feeds {
-            self.held[feed.seq].extend(feed.tokens);
+            self.held[feed.seq].extend(feed.tokens.iter().chain(feed.draft));
         }
         Ok(rows)
     }
 
-    /// The logits after a feed of the last batch, which must have wanted them.
-    pub fn logits(&self, rows: &Range<i32>) -> &[f32] {
-        self.context.get_logits_ith(rows.end - 1)
+    /// The logits after a token of the last batch, which must have wanted them.
+    pub fn logits(&self, row: usize) -> &[f32] {
+        self.context.get_logits_ith(row as i32)
     }
 
     /// Leaves `seq` its first `len` tokens, or none if its cells can't be cut back.

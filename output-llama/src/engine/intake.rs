@@ -11,6 +11,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use super::cache::Cache;
 use super::job::Job;
 use super::start::Start;
+use crate::chat::calls;
 use crate::chat::prompt::Prompter;
 use crate::chat::transcript::Transcript;
 use crate::request_error;
@@ -26,6 +27,7 @@ pub struct Order {
     /// `None` is free text, which needs no grammar.
     pub replies: Option<Replies>,
     pub resume: Option<Resume>,
+    pub open_options: bool,
     pub settings: Settings,
     pub listener: Listener,
 }
@@ -44,7 +46,8 @@ impl Order {
         if resume.is_some() && matches!(request.expected, Expected::Prose { .. }) {
             return Err(request_error("only an answer or a terminal's arguments can be resumed"));
         }
-        Ok(Self { transcript, replies, resume, settings: request.settings.clone(), listener })
+        let (open_options, settings) = (request.open_options, request.settings.clone());
+        Ok(Self { transcript, replies, resume, open_options, settings, listener })
     }
 }
 
@@ -72,17 +75,14 @@ impl Intake {
         let listener = Some(order.listener.clone()).filter(|listener| !listener.is_closed())?;
         let job = self.prompter.encode(&order.transcript, self.context).and_then(|prompt| {
             let guide = order.replies.as_ref().map(|replies| self.grammars.start(replies));
+            let mut guide = guide.transpose()?;
             let terminal = order.replies.as_ref().and_then(Replies::terminal);
+            if let Some(guide) = guide.as_mut().filter(|_| order.open_options) {
+                guide.open_after = Some(terminal.map(calls::opening).unwrap_or_default());
+            }
             let start = |resume| Start::new(resume, terminal, &prompt, cache, &self.vocabulary);
             let start = order.resume.as_ref().map(start);
-            Ok(Job::start(
-                order,
-                prompt,
-                start,
-                guide.transpose()?,
-                self.context,
-                self.vocabulary.clone(),
-            ))
+            Ok(Job::start(order, prompt, start, guide, self.context, self.vocabulary.clone()))
         });
         job.map_err(|error| listener.send(Err(error))).ok().filter(|job| !job.over)
     }

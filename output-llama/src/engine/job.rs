@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use llguidance::toktrie::TokenId;
+use llguidance::toktrie::{TokenId, TokenizerEnv};
 use output_runtime::provider::{Cutoff, Event, Finish, ProviderError, Stop, Usage};
 
+use super::draft::Drafter;
 use super::intake::{Listener, Order};
 use super::start::Start;
 use crate::chat::reply::{CallsBegin, Splitter};
@@ -31,6 +32,7 @@ pub struct Job {
     pub over: bool,
     /// The caller chose the seed, and expects the same reply again.
     pub is_seeded: bool,
+    pub drafter: Drafter,
     on_trial: usize,
     /// Of what the model has picked since the last report.
     log_probability: f64,
@@ -50,7 +52,7 @@ pub struct Job {
 impl Job {
     /// A job that has written all that its grammar forces at the start.
     pub fn start(
-        Order { transcript, replies, resume, settings, listener }: Order,
+        Order { transcript, replies, resume, settings, listener, .. }: Order,
         prompt: Vec<TokenId>,
         start: Option<Start>,
         guide: Option<Guide>,
@@ -71,6 +73,7 @@ impl Job {
             sampled: 0,
             over: false,
             is_seeded: settings.seed.is_some(),
+            drafter: Drafter::new(),
             on_trial: 0,
             log_probability: 0.0,
             limit,
@@ -95,6 +98,19 @@ impl Job {
 
     pub fn is_dropped(&self) -> bool {
         self.listener.is_closed()
+    }
+
+    /// A guess at the next tokens of free text, for a batch that has `batch` tokens so far.
+    pub fn draft(&self, batch: usize) -> Vec<TokenId> {
+        let is_in_text =
+            self.thinking.is_some() || self.guide.as_ref().is_none_or(Guide::is_in_text);
+        if !is_in_text || self.sampled == 0 {
+            return Vec::new();
+        }
+        let (prompt, reply) = self.tokens.split_at(self.asked);
+        let draft = self.drafter.draft(prompt, reply, batch).iter().copied();
+        let text = draft.take_while(|&token| !self.vocabulary.tok_trie().is_special_token(token));
+        text.take(self.limit.0 - self.tokens.len()).collect()
     }
 
     /// Writes what `logits` choose, and all that the grammar forces after it.

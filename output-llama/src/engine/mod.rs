@@ -1,6 +1,7 @@
 //! The thread that owns a model: it loads the file, then serves orders until the provider is dropped.
 
 mod cache;
+mod draft;
 mod intake;
 mod job;
 #[cfg(kernels)]
@@ -38,6 +39,7 @@ const STACK_BYTES: usize = 256 << 20;
 pub struct Options {
     pub context: Option<u32>,
     pub threads: usize,
+    pub drafts: bool,
 }
 
 pub struct Engine {
@@ -176,7 +178,7 @@ fn prepare<'m>(
     let mut cache = Cache::new(context, sequences, shareable);
     cache.warm_up().map_err(|error| damaged(&native::cause_or(error)))?;
     tracing::info!(context = cells, threads = options.threads, "loaded the model");
-    Ok(Scheduler::new(intake, cache))
+    Ok(Scheduler::new(intake, cache, options.drafts && shareable))
 }
 
 fn damaged(cause: &str) -> String {

@@ -26,6 +26,8 @@ struct Live {
 struct Portion {
     index: usize,
     count: usize,
+    /// A guess at what follows them.
+    draft: Vec<TokenId>,
 }
 
 pub struct Scheduler<'m> {
@@ -37,11 +39,12 @@ pub struct Scheduler<'m> {
     paused: VecDeque<Job>,
     /// The cache ran out, so nothing is admitted until a live job ends.
     full: bool,
+    drafts: bool,
 }
 
 impl<'m> Scheduler<'m> {
-    pub fn new(intake: Intake, cache: Cache<'m>) -> Self {
-        Self { intake, cache, live: Vec::new(), paused: VecDeque::new(), full: false }
+    pub fn new(intake: Intake, cache: Cache<'m>, drafts: bool) -> Self {
+        Self { intake, cache, live: Vec::new(), paused: VecDeque::new(), full: false, drafts }
     }
 
     /// Serves `inbox` until its sender is gone and no job is left.
@@ -74,28 +77,51 @@ impl<'m> Scheduler<'m> {
     }
 
     fn step(&mut self) {
-        let plan = self.plan();
-        let feeds = plan.iter().map(|&Portion { index, count }| {
+        let mut plan = self.plan();
+        if self.drafts {
+            self.add_draft(&mut plan);
+        }
+        let feeds = plan.iter().map(|&Portion { index, count, ref draft }| {
             let Live { job, seq } = &self.live[index];
             let unfed = &job.tokens[self.cache.held(*seq)..];
-            Feed { seq: *seq, tokens: &unfed[..count], wants_logits: count == unfed.len() }
+            Feed { seq: *seq, tokens: &unfed[..count], wants_logits: count == unfed.len(), draft }
         });
         match self.cache.decode(&feeds.collect::<Vec<_>>()) {
             Ok(rows) => {
-                for (Portion { index, count }, rows) in plan.into_iter().zip(rows) {
-                    let Live { job, seq } = &mut self.live[index];
-                    let held = self.cache.held(*seq);
-                    job.decoded += held.min(job.prompt).saturating_sub(held - count);
-                    // A job that keeps its tokens on trial, and adds none, needs the same logits again.
-                    while !job.over && self.cache.held(*seq) == job.tokens.len() {
-                        job.advance(self.cache.logits(&rows));
-                        self.cache.cut_back(*seq, &job.tokens);
-                    }
-                }
+                plan.into_iter().zip(rows).for_each(|(portion, row)| self.advance(portion, row));
             }
             Err(_) if native::is_exiting() => {}
             Err(DecodeError::NoKvCacheSlot) if self.make_room() => {}
             Err(error) => self.fail_all(&native::cause_or(error)),
+        }
+    }
+
+    /// Lets a job write for as long as the batch has the logits that it needs. The first are at `row`.
+    fn advance(&mut self, Portion { index, count, draft }: Portion, row: usize) {
+        let Live { job, seq } = &mut self.live[index];
+        let fed = self.cache.held(*seq) - draft.len();
+        job.decoded += fed.min(job.prompt).saturating_sub(fed - count);
+        // A job that keeps its tokens on trial, and adds none, needs the same logits again.
+        while !job.over
+            && self.cache.matched(*seq, &job.tokens) == job.tokens.len()
+            && let Some(ahead) = job.tokens.len().checked_sub(fed)
+        {
+            job.advance(self.cache.logits(row + ahead));
+        }
+        job.drafter.learn(draft.len(), self.cache.matched(*seq, &job.tokens).saturating_sub(fed));
+        self.cache.cut_back(*seq, if job.over { &job.tokens } else { reusable(job) });
+    }
+
+    /// Adds the longest draft that any job has, at the end of the batch.
+    ///
+    /// Its unused cells then leave no gap. A gap would change the order of some job's cells, and so its rounding.
+    fn add_draft(&self, plan: &mut [Portion]) {
+        let batch = plan.iter().map(|portion| portion.count).sum();
+        let drafts = plan.iter().map(|portion| self.live[portion.index].job.draft(batch));
+        let longest = drafts.enumerate().max_by_key(|(_, draft)| draft.len());
+        if let Some((at, draft)) = longest.filter(|(_, draft)| !draft.is_empty()) {
+            plan[at].draft = draft;
+            plan[at..].rotate_left(1);
         }
     }
 
@@ -108,7 +134,11 @@ impl<'m> Scheduler<'m> {
         }
         let mut plan: Vec<Portion> = (0..self.live.len())
             .filter(|&index| !self.gains_by_waiting(index, WORTH_WAITING))
-            .map(|index| Portion { index, count: self.wanted(&self.live[index]) })
+            .map(|index| Portion {
+                index,
+                count: self.wanted(&self.live[index]),
+                draft: Vec::new(),
+            })
             .collect();
         // Jobs that are writing go first, so that a long prompt doesn't stall them.
         // Those with anything to gain by waiting go last, and only fill the batch up.

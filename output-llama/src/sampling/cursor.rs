@@ -48,6 +48,12 @@ impl Cursor {
         }
     }
 
+    /// Whether the reply is in a string that is a value, and not a key.
+    pub fn is_in_string_value(&self) -> bool {
+        self.place == Place::String
+            && (self.open.last() != Some(&b'{') || self.text[..self.quote].ends_with(b": "))
+    }
+
     /// The number that the reply ends with, if it ends with a digit.
     pub fn number(&self) -> Option<&str> {
         self.text.last().filter(|byte| byte.is_ascii_digit())?;

@@ -13,11 +13,13 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::cursor::{Cursor, Place};
+use super::fit::{Check, Fit};
 use super::grammar::refusal;
 use super::mask::{allowed_start, is_free};
 use super::options::{Found, Search};
 use super::resumed::Resumed;
 use super::sampler::Scores;
+use crate::chat::calls::CALLS_START;
 use crate::vocabulary::Vocabulary;
 
 /// The most tokens of a number that are followed outside the grammar.
@@ -40,6 +42,8 @@ enum Trial {
     Number { tokens: Vec<TokenId>, ending: Ending },
     /// The start of some of a string's options.
     Options(Search),
+    /// What the model would write in place of a string's options.
+    Fit(Check),
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +64,10 @@ pub struct Guide {
     in_number: bool,
     trial: Option<Trial>,
     pub resumed: Resumed,
+    /// If the result's options are open, the text that comes before its JSON.
+    pub open_after: Option<String>,
+    /// Where the latest string whose options fit has its opening quote.
+    fitted: Option<usize>,
     /// Of what the model has picked for the next [`Step::Write`], over any trial.
     pub log_probability: f64,
 }
@@ -76,6 +84,8 @@ impl Guide {
             in_number: false,
             trial: None,
             resumed: Resumed::default(),
+            open_after: None,
+            fitted: None,
             log_probability: 0.0,
         }
     }
@@ -92,7 +102,8 @@ impl Guide {
     /// The tokens that must come next. If there are none, the model is to [`choose`](Self::choose).
     pub fn forced(&mut self) -> Result<Vec<TokenId>, ProviderError> {
         let mut closers = Vec::new();
-        if !self.in_number && !self.matcher.is_stopped() {
+        let must_ask = self.in_number || self.may_not_fit();
+        if !must_ask && !self.matcher.is_stopped() {
             let (mut forced, bytes) =
                 (self.matcher.compute_ff_tokens(), self.matcher.compute_ff_bytes());
             // A tokenizer may split `"}}` one way before `,` and another before `]`. Forcing either
@@ -107,6 +118,11 @@ impl Guide {
                 {}
                 closers = bytes;
             }
+            // Any quote could open a string whose options are to be checked first.
+            let quote = forced.iter().position(|&token| self.spelling(token).contains(&b'"'));
+            if let (Some(quote), Some(_)) = (quote, &self.open_after) {
+                forced.truncate(quote + 1);
+            }
             if !forced.is_empty() {
                 return Ok(forced);
             }
@@ -118,7 +134,7 @@ impl Guide {
         }
         self.resumed.narrow(&mut self.mask, &self.cursor, self.vocabulary.tok_trie());
         self.in_text |= is_free(&self.mask);
-        let is_forced = !self.in_number && (self.matcher.is_stopped() || self.mask.num_set() == 1);
+        let is_forced = !must_ask && (self.matcher.is_stopped() || self.mask.num_set() == 1);
         Ok(Vec::from_iter(
             self.mask.first_bit_set().filter(|_| is_forced).map(|only| only as TokenId),
         ))
@@ -139,6 +155,8 @@ impl Guide {
                 Some(self.follow_number(tokens, meant, ending, scores))
             }
             Some(Trial::Options(search)) => self.compare_options(search, scores),
+            Some(Trial::Fit(check)) => Some(self.check_fit(check, meant, scores)),
+            None if self.may_not_fit() => Some(self.check_fit(Check::new(), meant, scores)),
             None if self.cursor.place == Place::Prose => {
                 let picked = scores.text(|token| self.allows(token))?;
                 self.log_probability = scores.log_probability(picked);
@@ -187,7 +205,11 @@ impl Guide {
             _ => &[],
         };
         let may_mean_number = self.in_number && (place == Place::Json || !self.allows(meant));
-        if may_mean_number || self.resumed.owed(&self.cursor).len() > opening.len() {
+        let is_checked_first = self.open_after.is_some() && place == Place::Json;
+        if may_mean_number
+            || is_checked_first
+            || self.resumed.owed(&self.cursor).len() > opening.len()
+        {
             return None;
         }
         let mut mask = self.mask.clone();
@@ -208,6 +230,35 @@ impl Guide {
                 Step::Write(branch.tokens)
             }
         })
+    }
+
+    /// Whether the reply has just opened a string of the result, whose options are open.
+    fn may_not_fit(&self) -> bool {
+        let cursor = &self.cursor;
+        let json = self.open_after.as_ref().and_then(|it| cursor.text.strip_prefix(it.as_bytes()));
+        json.is_some_and(|json| !json.starts_with(CALLS_START.as_bytes()))
+            && cursor.is_in_string_value()
+            && !self.in_text
+            && self.fitted != Some(cursor.quote)
+            && self.resumed.owed(cursor).is_empty()
+    }
+
+    fn check_fit(&mut self, mut check: Check, meant: TokenId, scores: Scores<'_>) -> Step {
+        match check.step(meant, scores, &mut self.matcher, self.vocabulary.tok_trie()) {
+            Fit::Try(tokens) => {
+                self.trial = Some(Trial::Fit(check));
+                Step::Try(tokens)
+            }
+            Fit::Fits => {
+                self.fitted = Some(self.cursor.quote);
+                Step::Write(Vec::new())
+            }
+            Fit::Other(rest) => {
+                let start = String::from_utf8_lossy(&self.cursor.text[self.cursor.quote..]);
+                let reason = format!("{start}{rest} is not one of the options");
+                Step::Leave(rest, Stop::Malformed(reason))
+            }
+        }
     }
 
     /// Lets the model go on from a digit with no mask, until it is plain whether the number goes on.
@@ -326,6 +377,11 @@ impl Guide {
         let ends_string = self.in_text && self.vocabulary.ends_reply(token);
         let bytes = if ends_string { b"\"" } else { self.spelling(token) };
         allowed_start(bytes, &self.mask, self.vocabulary.tok_trie()).filter(|_| !self.allows(token))
+    }
+
+    /// Whether the next token is one of free text.
+    pub fn is_in_text(&self) -> bool {
+        self.in_text && self.trial.is_none()
     }
 
     fn allows(&self, token: TokenId) -> bool {

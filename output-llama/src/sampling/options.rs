@@ -12,7 +12,7 @@ use super::mask::{allowed_start, is_free};
 use super::sampler::Scores;
 
 /// The most branches that the model is shown for one pick. After that, the best so far is taken.
-const MAX_TRIALS: usize = 16;
+pub const MAX_TRIALS: usize = 16;
 /// The most that an option's weight is divided by because the model would stray from all options
 /// on the way. With no bound, a long option would lose to any short one.
 const MAX_LOSS: f64 = 20.0;
@@ -88,7 +88,7 @@ impl Search {
         let (mut ways, mut endings) = (Vec::new(), Vec::new());
         for token in mask.iter() {
             let spelling = trie.token(token);
-            match self.closing(&[&text, spelling].concat()) {
+            match closing(self.place, &[&text, spelling].concat()) {
                 Some(quote) => endings.push(&spelling[..=quote - text.len()]),
                 None => ways.push((token, scores.log_probability(token))),
             }
@@ -139,12 +139,13 @@ impl Search {
         trie: &TokTrie,
     ) -> Option<SimpleVob> {
         let text = trie.decode_raw(&branch.tokens);
-        if self.closing(&text).is_some() {
+        if closing(self.place, &text).is_some() {
             return None;
         }
         let mut grammar = grammar.clone();
         grammar.consume_tokens(&branch.tokens).ok()?;
-        let is_one_option = self.closing(&[text, grammar.compute_ff_bytes()].concat()).is_some();
+        let is_one_option =
+            closing(self.place, &[text, grammar.compute_ff_bytes()].concat()).is_some();
         if is_one_option && branch.decided.is_none() {
             branch.decided = Some(Box::new(branch.clone()));
         }
@@ -158,16 +159,16 @@ impl Search {
         }
         grammar.compute_mask().ok().filter(|mask| !is_free(mask))
     }
+}
 
-    /// Where in `text`, which goes on from the reply, the option's closing quote is.
-    fn closing(&self, text: &[u8]) -> Option<usize> {
-        let mut cursor = Cursor::new(self.place);
-        text.iter().position(|&byte| {
-            let closes = cursor.place == Place::String && byte == b'"';
-            cursor.advance(&[byte]);
-            closes
-        })
-    }
+/// Where in `text`, which goes on from `place`, the first closing quote is.
+pub fn closing(place: Place, text: &[u8]) -> Option<usize> {
+    let mut cursor = Cursor::new(place);
+    text.iter().position(|&byte| {
+        let closes = cursor.place == Place::String && byte == b'"';
+        cursor.advance(&[byte]);
+        closes
+    })
 }
 
 fn weightiest<'a>(branches: impl IntoIterator<Item = &'a Branch>) -> f64 {
@@ -179,7 +180,7 @@ fn log_sum(logs: impl Iterator<Item = f64>) -> f64 {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use llguidance::ParserFactory;
     use llguidance::api::TopLevelGrammar;
     use llguidance::toktrie::ApproximateTokEnv;
@@ -189,25 +190,36 @@ mod tests {
     use super::*;
     use crate::sampling::sampler::Sampler;
 
-    /// The start that is picked, and the count of trials, for a model that writes `texts` byte by byte at these odds.
-    fn pick(options: &[&str], texts: &[(&str, f32)], settings: &Settings) -> (String, usize) {
+    /// The grammar of `options` after its opening quote, and its tokens, which are single bytes.
+    pub fn inside(options: &[&str]) -> (Matcher, TokTrie) {
         let bytes = ApproximateTokEnv::single_byte_env();
         let (trie, schema) = (bytes.tok_trie(), json!({ "enum": options }));
         let factory = ParserFactory::new_simple(&bytes).unwrap();
         let mut grammar =
             Matcher::new(factory.create_parser(TopLevelGrammar::from_json_schema(schema)));
         grammar.consume_token(b'"'.into()).unwrap();
+        (grammar, trie.clone())
+    }
+
+    /// What follows `tried`, for a model that writes `texts` at these odds.
+    pub fn logits(texts: &[(&str, f32)], tried: &[TokenId], trie: &TokTrie) -> Vec<f32> {
+        let mut odds = vec![1e-9; trie.vocab_size()];
+        for (text, share) in texts {
+            if let Some(rest) = text.as_bytes().strip_prefix(&*trie.decode(tried)) {
+                odds[usize::from(*rest.first().unwrap_or(&b'"'))] += share;
+            }
+        }
+        odds.into_iter().map(f32::ln).collect()
+    }
+
+    /// The start that is picked, and the count of trials.
+    fn pick(options: &[&str], texts: &[(&str, f32)], settings: &Settings) -> (String, usize) {
+        let (mut grammar, trie) = inside(options);
         let mut search = Search::new(Place::String, grammar.compute_mask().unwrap());
         let mut tried = Vec::new();
         loop {
-            let mut odds = vec![1e-9; trie.vocab_size()];
-            for (text, share) in texts {
-                if let Some(rest) = text.as_bytes().strip_prefix(&*trie.decode(&tried)) {
-                    odds[usize::from(*rest.first().unwrap_or(&b'"'))] += share;
-                }
-            }
-            let logits = Vec::from_iter(odds.into_iter().map(f32::ln));
-            match search.step(Sampler::new(settings, None).at(0, &logits), &grammar, trie).unwrap()
+            let logits = logits(texts, &tried, &trie);
+            match search.step(Sampler::new(settings, None).at(0, &logits), &grammar, &trie).unwrap()
             {
                 Found::Try(tokens) => tried = tokens,
                 Found::Best(best) => return (trie.decode_str(&best.tokens), search.trials),
