@@ -1,4 +1,4 @@
-"""Converts a SmolLM2 on Hugging Face to a Q8_0 GGUF file. `scripts/model` runs this."""
+"""Converts a SmolLM2, SmolLM3 or Granite on Hugging Face to a Q8_0 GGUF file. `scripts/model` runs this."""
 
 import fcntl
 import json
@@ -8,6 +8,9 @@ import venv
 from pathlib import Path
 
 PACKAGES = ["gguf>=0.17,<1", "huggingface_hub>=0.34,<2", "ml_dtypes>=0.5,<1", "safetensors>=0.5,<1"]
+
+# For each architecture, llama.cpp's name for the way that its tokenizer splits text before merging.
+SPLITTERS = {"llama": "smollm", "smollm3": "llama-bpe", "granite": "gpt-2"}
 
 
 def main(repo, target):
@@ -37,17 +40,19 @@ def convert(repo, target):
     from huggingface_hub import snapshot_download
 
     print(f"Downloading {repo}", flush=True)
-    files = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+    files = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja", "model*.safetensors"]
     source = Path(snapshot_download(repo, allow_patterns=files))
     config, tokenizer, tokenizer_config = (json.loads((source / name).read_bytes()) for name in files[:3])
+    chat_template = tokenizer_config.get("chat_template") or (source / "chat_template.jinja").read_text("utf-8")
 
     print(f"Converting it to {target}", flush=True)
     partial = target.with_suffix(".partial")
-    writer = gguf.GGUFWriter(partial, "llama")
+    writer = gguf.GGUFWriter(partial, config["model_type"])
     writer.add_name(repo.split("/")[1])
     add_architecture(writer, config)
-    add_tokenizer(writer, config, tokenizer, tokenizer_config["chat_template"])
-    add_tensors(writer, config, source / "model.safetensors")
+    add_tokenizer(writer, config, tokenizer, chat_template)
+    for shard in sorted(source.glob("model*.safetensors")):
+        add_tensors(writer, config, shard)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -69,6 +74,11 @@ def add_architecture(writer, config):
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
     writer.add_vocab_size(config["vocab_size"])
+    if config["model_type"] == "granite":
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
 def add_tokenizer(writer, config, tokenizer, chat_template):
@@ -76,14 +86,14 @@ def add_tokenizer(writer, config, tokenizer, chat_template):
 
     added = tokenizer["added_tokens"]
     ids = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
-    control = {token["content"] for token in added if token["special"]}
+    types = {token["content"]: TokenType.CONTROL if token["special"] else TokenType.USER_DEFINED for token in added}
     tokens = sorted(ids, key=ids.get)
     merges = tokenizer["model"]["merges"]
 
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(SPLITTERS[config["model_type"]])
     writer.add_token_list(tokens)
-    writer.add_token_types([TokenType.CONTROL if token in control else TokenType.NORMAL for token in tokens])
+    writer.add_token_types([types.get(token, TokenType.NORMAL) for token in tokens])
     writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
