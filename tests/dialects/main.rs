@@ -7,6 +7,7 @@ mod facts;
 mod grammar;
 mod run_time;
 mod standard;
+mod templates;
 mod whole_zoo;
 #[path = "../zoo/mod.rs"]
 mod zoo;

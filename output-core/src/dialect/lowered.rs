@@ -13,6 +13,7 @@ use super::rules::Division;
 pub struct Lowered {
     pub(super) schema: Schema,
     pub(crate) prompt: Arc<Schema>,
+    pub(super) template: Option<String>,
     pub(super) enforcement: Enforcement,
     /// The value is asked for inside a one-key object.
     pub(crate) wrapped: bool,
@@ -46,6 +47,12 @@ impl Lowered {
     #[doc(hidden)]
     pub fn for_prompt(&self) -> &Schema {
         &self.prompt
+    }
+
+    /// [`for_prompt`](Self::for_prompt) as a template of the reply, unless only JSON Schema can say it.
+    #[doc(hidden)]
+    pub fn template(&self) -> Option<&str> {
+        self.template.as_deref()
     }
 }
 

@@ -1,7 +1,9 @@
 //! Lowers a schema to what a provider accepts, by transforms of its tree that follow the provider's
 //! [`Profile`]: `form` settles what the JSON looks like, `rules` decides who enforces what, and
 //! `size` checks the provider's limits. `plain` serves where there is no profile, or no fit.
+//! `compact` writes the schema for a prompt.
 
+mod compact;
 mod form;
 mod lowered;
 mod plain;
@@ -59,8 +61,10 @@ impl Dialect {
             true => plain::rules_in_words(prompt.clone()),
             false => prompt.clone(),
         };
+        let Parsed { tree, gap } = schema::parse(prompt.as_value());
         Lowered {
             schema: sent,
+            template: compact::render(&tree).filter(|_| gap.is_none()),
             prompt: plain::for_prompt(prompt).into(),
             enforcement,
             wrapped,
@@ -91,10 +95,12 @@ fn fit(
         wire.root = Node::record([(WRAPPER, wire.root)]);
     }
     let prompt = if is_as_written { plain::wrapped_if(wrapped, schema) } else { wire.to_schema() };
+    let template = compact::render(&wire);
     let division = rules::divide(&mut wire, keeps_range, profile);
     size::admit(&wire, profile, placement, allowance)?;
     Ok(Lowered {
         schema: wire.to_schema(),
+        template,
         prompt: plain::for_prompt(prompt).into(),
         enforcement: Enforcement::Divided(division),
         wrapped,

@@ -63,7 +63,6 @@ impl Plan {
                 let (asked, can_decline) = format.for_extraction();
                 let (has_traced_values, window) = (format.has_traced_values(), format.for_window());
                 extraction = Some(Extraction { can_decline, has_traced_values, window });
-                prompts::append(&mut prefix.system, &prompts::extraction(can_decline));
                 asked
             });
             let lowered = asked.as_ref().unwrap_or(format).lower_within(
@@ -102,6 +101,10 @@ impl Plan {
                     prefix.add_answer(format, &lowered, provider.shows_schema, !tools.is_empty())?
                 }
             }
+        }
+
+        if let Some(Extraction { can_decline, .. }) = extraction {
+            prompts::append(&mut prefix.system, &prompts::extraction(can_decline));
         }
 
         let cached = (

@@ -64,7 +64,7 @@ impl Prefix {
         let about = description(format).unwrap_or_default();
         self.format = Some(self.signature(format.tool_name(), about, lowered)?);
         if !is_shown || lowered.fallback().is_some() {
-            prompts::append(&mut self.system, &prompts::schema(lowered.for_prompt(), has_tools));
+            prompts::append(&mut self.system, &prompts::schema(lowered, has_tools));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Everything that the library itself says to a model.
 
-use output_core::{Choices, Issues, NOT_FOUND, Need, Patch, Schema, Target};
+use output_core::{Choices, Issues, Lowered, NOT_FOUND, Need, Patch, Target};
 
 use crate::provider::Message;
 
@@ -25,22 +25,50 @@ pub fn append(text: &mut String, paragraph: &str) {
     text.push_str(paragraph);
 }
 
-pub fn schema(schema: &Schema, has_tools: bool) -> String {
+pub fn schema(lowered: &Lowered, has_tools: bool) -> String {
     let lead = if has_tools { "When you need no more tools, reply" } else { "Reply" };
-    format!(
-        "{lead} with JSON only. It must fit this JSON Schema, whose descriptions say what to write:\n{}",
-        schema.as_value()
-    )
+    match lowered.template() {
+        Some(template) => format!("{lead} with JSON only, in this form:\n{template}"),
+        None => format!(
+            "{lead} with JSON only. It must fit this JSON Schema, whose descriptions say what to write:\n{}",
+            lowered.for_prompt().as_value()
+        ),
+    }
 }
 
-/// `can_decline` says that the schema lets the model say that nothing is there.
+/// Told only in words, a small model fills every field and rewrites each date.
+const EXTRACTED: &str = r#"Examples, with other keys:
+
+Text: Send 3 boxes to Leeds next Monday.
+Reply: {"day": "next Monday", "hour": null, "load": "3 boxes", "sender": null, "city": "Leeds"}
+
+Text: Can I pay by card?
+Reply: {"day": null, "hour": null, "load": null, "sender": null, "city": null}
+
+Text: It should arrive at 4.15pm.
+Reply: {"day": null, "hour": "4.15pm", "load": null, "sender": null, "city": null}
+
+Text: This is Ines. My parcel left on the 9th of March at 7 in the morning.
+Reply: {"day": "9th of March", "hour": "7 in the morning", "load": null, "sender": "Ines", "city": null}
+
+Text: I would prefer a plain wrapper, thank you.
+Reply: {"day": null, "hour": null, "load": null, "sender": null, "city": null}
+
+Text: Make that 20 crates.
+Reply: {"day": null, "hour": null, "load": "20 crates", "sender": null, "city": null}"#;
+
+/// Follows the schema. `can_decline` says that the schema lets the model say that nothing is there.
 pub fn extraction(can_decline: bool) -> String {
-    let mut words = "Take each value from the user's text, in its own words. Where the text states no value, write null \
-        or leave the list empty. Never make one up.".to_owned();
+    let mut words = format!(
+        "Copy each string from the user's text letter for letter, with its unit. Never reformat a date or a time, \
+         unless its description says how to write it. Write null, or an empty list, for whatever the text does not \
+         state. Never make a value up.\n\n{EXTRACTED}"
+    );
     if can_decline {
-        words += &format!(
-            r#" If the text is not of the kind asked for, reply {{"{NOT_FOUND}": "the reason"}}."#
+        let decline = format!(
+            r#"If the user's text is not of the kind asked for, reply {{"{NOT_FOUND}": "the reason"}}."#
         );
+        append(&mut words, &decline);
     }
     words
 }
