@@ -4,11 +4,12 @@
 //!
 //! | Variable | Meaning |
 //! |---|---|
-//! | `POOL_MODEL`, `POOL_SERVER` | The GGUF file and the llama-server program |
+//! | `POOL_MODEL`, `LLAMA_SERVER` | The GGUF file and the llama-server program |
 //! | `POOL_WORKLOADS` | Which to run. `classify:32` is the first 32 items |
 //! | `POOL_SLOTS` | The server's slot counts to try. `16u` has a unified KV cache. Empty for no server |
 
 mod embedded;
+#[path = "../support/server.rs"]
 mod server;
 mod workloads;
 
@@ -17,11 +18,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 use embedded::Options;
-use server::Server;
+use server::{MAX_TOKENS, Replies, Server};
 use workloads::Workload;
 
 const WORKLOADS: &str = "classify triage orders handbook single";
-const MAX_TOKENS: u32 = 200;
 
 struct Run {
     time: Duration,
@@ -62,6 +62,7 @@ async fn main() {
     let layouts = std::env::var("POOL_SLOTS").ok();
     let has_peer = layouts.as_deref() != Some("");
     let threads = std::thread::available_parallelism().unwrap().get();
+    let model = setting("POOL_MODEL");
     embedded::listen();
 
     for name in names.split_whitespace() {
@@ -77,10 +78,13 @@ async fn main() {
         if !has_peer {
             continue;
         }
-        let prefill = Server::start("1", threads).await.prefill_rate().await;
+        let prefill = Server::start(&model, "1", threads).await.prefill_rate().await;
         let mut best = 0.0f64;
         for layout in layouts.as_deref().unwrap_or(slots_to_try(name)).split_whitespace() {
-            let theirs = Server::start(layout, threads).await.run(&workload).await;
+            let server = Server::start(&model, layout, threads).await;
+            let Replies { time, fed, answers } =
+                server.run(&workload.system, &workload.schema, &workload.items).await;
+            let theirs = Run { time, fed, answers, corrections: 0 };
             theirs.print(&format!("llama-server, {layout}"), &workload);
             best = best.max(theirs.rate());
         }

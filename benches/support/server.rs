@@ -7,8 +7,15 @@ use std::time::{Duration, Instant};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
-use crate::workloads::Workload;
-use crate::{MAX_TOKENS, Run, setting};
+pub const MAX_TOKENS: u32 = 200;
+
+/// What came of asking about each item.
+pub struct Replies {
+    pub time: Duration,
+    /// The tokens that went through the model.
+    pub fed: u64,
+    pub answers: Vec<Option<Value>>,
+}
 
 pub struct Server {
     process: Child,
@@ -19,11 +26,12 @@ pub struct Server {
 
 impl Server {
     /// `layout` is a number of slots, with a `u` after it for a unified KV cache.
-    pub async fn start(layout: &str, threads: usize) -> Self {
+    pub async fn start(model: &str, layout: &str, threads: usize) -> Self {
         let slots: usize = layout.trim_end_matches('u').parse().expect("slots such as 4 or 16u");
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let process = Command::new(setting("POOL_SERVER"))
-            .args(["--model", &setting("POOL_MODEL"), "--host", "127.0.0.1", "--flash-attn", "on"])
+        let program = std::env::var("LLAMA_SERVER").expect("scripts/bench sets LLAMA_SERVER");
+        let process = Command::new(program)
+            .args(["--model", model, "--host", "127.0.0.1", "--flash-attn", "on"])
             .args(format!("--port {port} -t {threads} -np {slots} -c {}", slots * 2560).split(' '))
             .arg(if layout.ends_with('u') { "--kv-unified" } else { "--no-kv-unified" })
             .stdout(Stdio::null())
@@ -49,18 +57,19 @@ impl Server {
         self.post("completion", body).await["timings"]["prompt_per_second"].as_f64().unwrap()
     }
 
-    pub async fn run(&self, workload: &Workload) -> Run {
+    pub async fn run(&self, system: &str, schema: &Value, items: &[String]) -> Replies {
         let ask = async |(index, item): (usize, &String)| {
             let body = json!({
-                "messages": [{ "role": "system", "content": workload.system }, { "role": "user", "content": item }],
-                "response_format": { "type": "json_schema", "json_schema": { "schema": workload.schema } },
+                "messages": [{ "role": "system", "content": system }, { "role": "user", "content": item }],
+                "response_format": { "type": "json_schema", "json_schema": { "schema": schema } },
+                "chat_template_kwargs": { "enable_thinking": false },
                 "temperature": 0,
                 "max_tokens": MAX_TOKENS,
             });
             (index, self.post("v1/chat/completions", body).await)
         };
         let started = Instant::now();
-        let requests = stream::iter(workload.items.iter().enumerate()).map(ask);
+        let requests = stream::iter(items.iter().enumerate()).map(ask);
         let mut replies: Vec<_> = requests.buffer_unordered(self.slots).collect().await;
         let time = started.elapsed();
 
@@ -69,7 +78,7 @@ impl Server {
         let answer = |reply: &Value| {
             serde_json::from_str(reply["choices"][0]["message"]["content"].as_str()?).ok()
         };
-        Run {
+        Replies {
             time,
             // A reply's last token is never fed.
             fed: replies
@@ -77,7 +86,6 @@ impl Server {
                 .map(|(_, r)| count(r, "prompt_n") + count(r, "predicted_n") - 1)
                 .sum(),
             answers: replies.iter().map(|(_, reply)| answer(reply)).collect(),
-            corrections: 0,
         }
     }
 
