@@ -27,6 +27,7 @@ fn digits_are_read_as_people_write_them() {
         合計1,200円 | 1200 | 1,200
         tea,3,12.50 | 12.5 | 12.50
         1998-05-04,12.50 | 12.5 | 12.50
+        Ann,42,7 | 42 | 42
         rated 4/5 | 4 | 4
         9007199254740993 | 9007199254740992 |
         0.00 | -0 | 0.00
@@ -60,6 +61,9 @@ fn a_piece_is_no_number() {
         twenty-one | 1 |
         twenty-one | 20 |
         4 may come | 4 | 4
+        Please bring 2 Mars bars with you | 2 | 2
+        Served by June⏎2 Coffee | 2 | 2
+        on 4 May 2500 guests came | 2500 | 2500
         a table for 4 May 5th | 4 | 4
         on 4 May, 12 guests | 12 | 12
         Ein Tisch für 4 am Montag, bitte | 4 | 4",

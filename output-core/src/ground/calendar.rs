@@ -131,6 +131,11 @@ fn scan(tokens: &Tokens) -> (Vec<(Part<'_>, Range<usize>)>, Vec<bool>) {
         };
         let may_be_number = matches!(&part, Part::Time(clock) if clock.may_be_number);
         taken[at.index..end.index].fill(!may_be_number);
+        // The last word of "on 4 May 2500 guests came" is more likely a count than a year.
+        let last = end.back();
+        if !last.is_tight() && last.digits(4..=4).is_some_and(|it| !(1900..2100).contains(&it)) {
+            taken[last.index] = false;
+        }
         parts.push((part, at.index..end.index));
         at = end;
     }

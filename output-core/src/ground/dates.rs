@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 use jiff::civil::Date;
 use smallvec::SmallVec;
+use unicode_normalization::UnicodeNormalization;
 
 use super::fold::fold;
+use super::language::Lang;
 use super::spelled;
 use super::tokens::{Cursor, Gap};
 
@@ -42,7 +44,7 @@ static MONTHS: LazyLock<HashMap<String, i16>> = LazyLock::new(|| {
     for (name, month) in locales.iter().flatten().flat_map(|names| names.iter().zip(1..)) {
         let name = fold(name.trim_matches(['.', ' ']));
         // Tills print names with no accents, and Finnish dates decline them.
-        let bare = unicode_normalization::UnicodeNormalization::nfd(&*name).filter(char::is_ascii);
+        let bare = name.nfd().filter(char::is_ascii);
         let bare = Some(bare.collect::<String>()).filter(|it| it.len() > 2);
         let declined = name.ends_with("kuu").then(|| format!("{name}ta"));
         for name in [Some(name), bare, declined].into_iter().flatten() {
@@ -132,7 +134,7 @@ fn month_first(name: Cursor<'_>) -> Option<(Days, Cursor<'_>)> {
     finish(span, name, month, after)
 }
 
-/// Adds the year. With none, a short name such as "may" or "set" is too often another word.
+/// Adds the year, if one follows.
 fn finish<'a>(
     span: [i16; 2],
     name: Cursor<'a>,
@@ -140,15 +142,22 @@ fn finish<'a>(
     after: Cursor<'a>,
 ) -> Option<(Days, Cursor<'a>)> {
     let Some(year) = year(after) else {
-        let is_verb = name.text() == "may" && after.is_word() && after.back().index == name.index;
-        let is_english = pure_rust_locales::en_US::LC_TIME::ABMON
-            .iter()
-            .any(|it| it.eq_ignore_ascii_case(name.text()));
-        return (name.text().len() > 3 || (is_english && !is_verb)).then_some((Days::new(), after));
+        return is_month_alone(name, after).then_some((Days::new(), after));
     };
     let mut found = days(year, month, span[0]);
     found.extend((span[1] != span[0]).then(|| days(year, month, span[1])).into_iter().flatten());
     Some((found, year.next()))
+}
+
+/// Whether a name is a month even with no year, unlike those in "4 may come" and "2 Mars bars".
+fn is_month_alone(name: Cursor<'_>, after: Cursor<'_>) -> bool {
+    use pure_rust_locales::en_US::LC_TIME::{ABMON, MON};
+    let is_last = after.back().index <= name.index + 1 && !after.back().is_digits();
+    let day_gap = if is_last { name.gap() } else { name.next().skip(&["."]).gap() };
+    let is_english = MON.iter().chain(ABMON).any(|it| it.eq_ignore_ascii_case(name.text()));
+    let is_verb = name.text() == "may" && is_last && after.is_word();
+    let is_foreign = || name.text().len() > 3 && name.language() != Lang::Eng;
+    day_gap != Gap::Line && !is_verb && (is_english || is_foreign())
 }
 
 fn month(at: Cursor<'_>) -> Option<(i16, Cursor<'_>)> {

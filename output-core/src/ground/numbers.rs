@@ -8,8 +8,10 @@ use super::spelled;
 use super::tokens::{Cursor, Gap, Tokens};
 
 /// Letters that may touch the front of a whole number. Others make it part of a code, as in `A12`.
-const PREFIXES: &[&str] =
-    &["x", "no", "nr", "qty", "usd", "eur", "gbp", "chf", "jpy", "inr", "rs", "rm", "rp", "kr"];
+const PREFIXES: &[&str] = &[
+    "x", "no", "nr", "qty", "usd", "eur", "gbp", "chf", "jpy", "inr", "cad", "aud", "cny", "sek",
+    "nok", "dkk", "pln", "rs", "rm", "rp", "kr",
+];
 
 /// `taken` tells, for each token, whether it is part of a date or a time.
 pub fn index(tokens: &Tokens, mut taken: Vec<bool>) -> Index<Decimal> {

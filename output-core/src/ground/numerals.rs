@@ -106,13 +106,19 @@ pub fn each<'a>(
         }
         let numeral = Numeral::new(at, is_free);
         at = numeral.end();
-        if numeral.groups.len() == 1 || numeral.value(".").or_else(|| numeral.value(",")).is_some()
-        {
+        if numeral.groups.len() == 1 {
             visit(numeral);
-        } else {
-            // It is no number, so its commas make it a list.
+            continue;
+        }
+        // After a bare comma, as in "Ann,42,7", commas part the cells of a row.
+        let is_cell = numeral.first().is_tight() && numeral.first().back().text() == ",";
+        let is_number = numeral.value(".").is_some() || (!is_cell && numeral.value(",").is_some());
+        if is_cell || !is_number {
             let items = numeral.groups.chunk_by(|_, &next| !matches!(separator(next), "," | ""));
             items.for_each(|groups| visit(Numeral { groups: groups.into() }));
+        }
+        if is_number {
+            visit(numeral);
         }
     }
 }

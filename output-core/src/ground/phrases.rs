@@ -60,7 +60,8 @@ impl Phrases {
 
 fn is_whole(first: Cursor<'_>, after: Cursor<'_>) -> bool {
     let is_unit = first.is_word() && first.next().index == after.index;
-    (is_unit || !touches(first)) && !touches(after) && !links(first.back()) && !links(after)
+    let edges = [first.back(), first, after.back(), after];
+    (is_unit || !touches(first)) && !touches(after) && !edges.into_iter().any(links)
 }
 
 /// Whether this token and the one before it are parts of one code, such as `A12`.
