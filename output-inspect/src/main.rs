@@ -1,5 +1,6 @@
 //! Turns a log from `Model::logged` into one self-contained HTML page.
 
+mod highlights;
 mod log;
 mod page;
 mod view;

@@ -119,11 +119,21 @@ function attemptView(attempt, index) {
     field("Correction", attempt.correction, "correction"));
 }
 
+// The style draws the labels, so that copying the input leaves them out.
+function highlighted({ input, highlights }) {
+  const pieces = highlights.map(({ start, end, paths }, index) => {
+    const mark = make("mark", "", input.slice(start, end));
+    mark.dataset.paths = paths.map((path) => path || "value").join(", ");
+    return [input.slice(highlights[index - 1]?.end ?? 0, start), mark];
+  });
+  return [pieces, input.slice(highlights.at(-1)?.end ?? 0)];
+}
+
 function callView(call) {
   return [
     prefixNotice(call),
     call.compaction && nestedView("Compaction", call.compaction),
-    field("Input", call.input, "input"),
+    field("Input", call.input && highlighted(call), "input"),
     field("Images", call.images.join(", ")),
     field("Fallbacks", call.fallbacks.join("\n")),
     call.attempts.map(attemptView),

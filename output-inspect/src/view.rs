@@ -7,6 +7,7 @@ use output_runtime::provider::{Stop, ToolCall, ToolResult, Usage};
 use output_runtime::{Attempt, Mark, Record, Redo};
 use serde::Serialize;
 
+use crate::highlights::{Highlight, highlights};
 use crate::log::Log;
 
 #[derive(Serialize)]
@@ -28,6 +29,7 @@ struct CallView<'a> {
     changed_from: Option<Earlier<'a>>,
     started_ms: f64,
     input: &'a str,
+    highlights: Vec<Highlight>,
     images: Vec<&'a str>,
     fallbacks: &'a [String],
     compaction: Option<Box<Self>>,
@@ -106,6 +108,7 @@ impl<'a> Latest<'a> {
             changed_from: previous.filter(|previous| previous.prefix != prefix),
             started_ms: millis(record.started.duration_since(UNIX_EPOCH).unwrap_or_default()),
             input: &record.input.text,
+            highlights: highlights(record),
             images: record.input.images().map(|image| image.media_type.as_str()).collect(),
             fallbacks: &record.fallbacks,
             compaction: record.compaction.as_ref().map(|inner| Box::new(self.call(inner, number))),

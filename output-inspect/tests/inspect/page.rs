@@ -62,6 +62,22 @@ fn each_redo_shows_its_old_value_and_why() {
 }
 
 #[test]
+fn each_extracted_value_is_highlighted_in_the_input() {
+    let input = "🧾 Café <b>Köln</b>\nSumme 1.234,50 €";
+    let mut damaged = story::records(&story::extracting(input)).remove(0);
+    let (start, end) = (9, 5);
+    let stray = [1..3, 0..usize::MAX, 900..901, start..end, 5..5];
+    damaged.spans.extend(stray.map(|bytes| ("stray".into(), bytes)));
+
+    let mut page = Page::of(serde_json::to_string(&damaged).unwrap());
+    assert_eq!(page.texts(".input pre"), [input]);
+    assert_eq!(page.texts(".input mark"), ["Café <b>Köln", "1.234,50"]);
+    let labels = page.eval("[...document.querySelectorAll('mark')].map(it => it.dataset.paths)");
+    assert_eq!(labels, serde_json::json!(["vendor, town", "total"]));
+    assert!(page.texts(".input b").is_empty());
+}
+
+#[test]
 fn a_prefix_is_compared_with_that_of_the_named_agents_call_before() {
     // Calls are logged as they end, which need not be the order in which they began.
     let log = Vec::from_iter(story::game().lines().rev()).join("\n");

@@ -109,3 +109,19 @@ pub fn redoing(text: &str) -> String {
     ]);
     record.to_string()
 }
+
+#[derive(Output)]
+struct Bill {
+    vendor: String,
+    town: String,
+    total: f64,
+}
+
+/// One extraction from `input`, of two strings that overlap and a number.
+pub fn extracting(input: &str) -> String {
+    let reply = json!({ "vendor": "Café <b>Köln", "town": "Köln", "total": 1234.5 });
+    logged(vec![reply.into()], async |model, _| {
+        let bill = model.agent().extract::<Bill>().ask(input).await.unwrap().data;
+        assert_eq!((&*bill.vendor, &*bill.town, bill.total), ("Café <b>Köln", "Köln", 1234.5));
+    })
+}
