@@ -123,9 +123,9 @@ fn scan(tokens: &Tokens) -> (Vec<(Part<'_>, Range<usize>)>, Vec<bool>) {
     while at.index < tokens.len() {
         let date = || dates::read(at).map(|(date, end)| (end, Part::Date(date)));
         let time = || times::read(at).map(|clock| (clock.end, Part::Time(clock)));
-        let Some((end, part)) =
-            (at.is_word() || at.is_digits()).then(|| date().or_else(time)).flatten()
-        else {
+        // Digits with only more digits after them are no date or time.
+        let may_start = at.is_word() || (at.is_digits() && !at.next().is_digits());
+        let Some((end, part)) = may_start.then(|| date().or_else(time)).flatten() else {
             at = at.next();
             continue;
         };

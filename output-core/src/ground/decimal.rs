@@ -34,7 +34,7 @@ impl Decimal {
             }
         }
         let exponent = i32::try_from(zeros).ok()? - i32::try_from(fraction.len()).ok()?;
-        Self::new(digits, exponent)
+        Some(if digits == 0 { Self::default() } else { Self { digits, exponent, negative: false } })
     }
 
     /// `digits` times ten to the power of `exponent`.

@@ -15,7 +15,11 @@ pub struct Index<T>(Vec<Reading<T>>);
 
 impl<T: Copy + Ord> Index<T> {
     pub fn new(mut readings: Vec<Reading<T>>) -> Self {
-        readings.sort_unstable_by_key(|it| (it.value, it.ambiguous, it.bytes.start));
+        readings.sort_unstable_by(|a, b| {
+            a.value
+                .cmp(&b.value)
+                .then_with(|| (a.ambiguous, a.bytes.start).cmp(&(b.ambiguous, b.bytes.start)))
+        });
         Self(readings)
     }
 

@@ -158,7 +158,7 @@ struct Scale<'a> {
 }
 
 fn scale(at: Cursor<'_>) -> Option<Scale<'_>> {
-    if at.gap() == Gap::Line {
+    if at.gap() == Gap::Line || at.is_digits() {
         return None;
     }
     if let Some((places, after)) = exponent(at) {

@@ -32,6 +32,15 @@ impl Gap {
     }
 }
 
+/// Spellings from here up are short runs of digits. A table of figures has too many to look each up.
+const DIGITS: u32 = 1 << 31;
+
+/// The spelling of up to eight digits. A one is put before them, to keep their leading zeros.
+fn digits_spelling(text: &str) -> Option<u32> {
+    let add = |value: u32, byte: u8| Some(value * 10 + char::from(byte).to_digit(10)?);
+    (text.len() <= 8).then(|| text.bytes().try_fold(1, add))?.map(|value| DIGITS | value)
+}
+
 struct Token {
     bytes: Range<usize>,
     spelling: u32,
@@ -69,7 +78,9 @@ impl Tokens {
                 end = if is_invisible(c) { end } else { at + c.len_utf8() };
             }
             let written = &text[start..end];
-            let spelling = if written.is_ascii() && first != '`' {
+            let spelling = if let Some(spelling) = digits_spelling(written) {
+                spelling
+            } else if written.is_ascii() && first != '`' {
                 written.clone_into(&mut lower);
                 lower.make_ascii_lowercase();
                 number(&lower)
@@ -98,7 +109,7 @@ impl Tokens {
 
     /// The number that tokens with this folded text share.
     pub fn spelling(&self, folded: &str) -> Option<u32> {
-        self.spellings.get_index_of(folded).map(|index| index as u32)
+        digits_spelling(folded).or_else(|| Some(self.spellings.get_index_of(folded)? as u32))
     }
 
     pub fn bytes(&self, tokens: Range<usize>) -> Range<usize> {
@@ -132,12 +143,22 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn spelling(self) -> Option<u32> {
-        self.token().map(|token| token.spelling)
+        // Digits of other scripts are in the table, but must match the same in ASCII.
+        let spelling = self.token()?.spelling;
+        if self.is_digits() && spelling < DIGITS {
+            self.tokens.spelling(self.text())
+        } else {
+            Some(spelling)
+        }
     }
 
     /// Its folded text.
     pub fn text(self) -> &'a str {
-        self.spelling().map_or("", |spelling| &self.tokens.spellings[spelling as usize])
+        match self.token() {
+            Some(token) if token.spelling >= DIGITS => &self.tokens.text[token.bytes.clone()],
+            Some(token) => &self.tokens.spellings[token.spelling as usize],
+            None => "",
+        }
     }
 
     pub fn kind(self) -> Kind {
@@ -184,7 +205,7 @@ impl<'a> Cursor<'a> {
 
     /// The next token, if this is one of `options`.
     pub fn take(self, options: &[&str]) -> Option<Self> {
-        options.contains(&self.text()).then(|| self.next())
+        (!self.is_digits() && options.contains(&self.text())).then(|| self.next())
     }
 
     /// The next token if this is one of `options`, or else this one.
