@@ -104,14 +104,11 @@ impl Patch {
         let is_short = new.kind() == Kinds::LIST && new.members().len() == asked.len();
         let is_kept =
             |item| old.members().any(|it| !asked.contains(&it.step()) && it.is_same(item));
-        if is_short && new.members().any(is_kept) {
-            return None;
-        } else if new.kind() == Kinds::LIST
-            && !is_short
-            && new.members().len() != self.new_len(old, &asked)
-        {
-            return None;
-        }
+        let is_clear = match is_short {
+            true => !new.members().any(is_kept),
+            false => new.kind() != Kinds::LIST || new.members().len() == self.new_len(old, &asked),
+        };
+        is_clear.then_some(())?;
         new.members().enumerate().try_for_each(|(at, member)| {
             let step = if is_short { asked[at] } else { member.step() };
             self.compare(olds.get(step).copied(), member, &path.join(step), found)

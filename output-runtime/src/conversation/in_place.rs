@@ -3,15 +3,14 @@
 //! The reply is looked over as it arrives. It is cut back to the start of a value that fails, and the
 //! model goes on from there. What had followed that value is put back once the new one has closed.
 
-use std::collections::{HashMap, VecDeque};
 use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
-use output_core::{Blueprint, Document, Issue, Issues, Need, Path, Target};
+use output_core::{Blueprint, Document, Issue, Issues, Need, Target};
 
+use super::holes::{Hole, InPlace, Steering};
 use super::invention::{self, Source};
-use super::scored::Scored;
 use super::{Conversation, Next, Notice, Prompt};
 use crate::Redo;
 use crate::provider::{Event, Resume};
@@ -22,97 +21,6 @@ const SILENT_TRIES: usize = 6;
 const GROWTH_BETWEEN_LOOKS: usize = 256;
 /// A value that is too long is left to end, unless it goes on for this many bytes more.
 const MOST_OVERRUN: usize = 512;
-
-/// The JSON of the reply in hand, and what is still to be redone in it.
-#[derive(Default)]
-pub(super) struct InPlace {
-    written: Scored,
-    /// Of the steps whose text has yet to come.
-    score: Option<f32>,
-    /// The first is being written, or is next.
-    holes: VecDeque<Hole>,
-    /// The values that wait for the reply's end to be corrected, each with its length when it failed.
-    waiting: HashMap<Path, usize>,
-    /// How the rejected values at each path began.
-    forbidden: HashMap<Path, Vec<String>>,
-    next_look: usize,
-    /// The redos of a correction, until its attempt begins.
-    planned: Vec<Redo>,
-}
-
-/// A value that has been cut out.
-struct Hole {
-    path: Path,
-    /// How to ask for it, until that has been done.
-    steering: Option<Steering>,
-    /// What follows it, up to the next hole. `None` if the model is to write that too.
-    after: Option<Scored>,
-}
-
-#[derive(Default)]
-struct Steering {
-    resume: Resume,
-    options: Vec<String>,
-}
-
-impl InPlace {
-    /// The JSON so far, if the reply is being looked over.
-    pub fn written(&self) -> Option<&str> {
-        Some(self.written.text()).filter(|text| !text.is_empty())
-    }
-
-    /// Whether kept text is waiting for a value to close.
-    pub fn has_holes(&self) -> bool {
-        !self.holes.is_empty()
-    }
-
-    /// Puts back what followed each hole that has closed, and says whether any had.
-    fn close_holes(&mut self, blueprint: &Blueprint) -> bool {
-        let before = self.holes.len();
-        while let Some(hole) = self.holes.front()
-            && let Some(end) = self.document(blueprint).and_then(|json| json.end_of(&hole.path))
-        {
-            self.written.truncate(end);
-            self.written
-                .append(self.holes.pop_front().and_then(|hole| hole.after).unwrap_or_default());
-        }
-        self.holes.len() < before
-    }
-
-    fn document(&self, blueprint: &Blueprint) -> Option<Document> {
-        blueprint.so_far(self.written.text().into())
-    }
-
-    /// Whether the text ends where a hole is about to be asked for.
-    fn ends_at_hole(&self) -> bool {
-        self.holes.front().is_some_and(|hole| hole.steering.is_some())
-    }
-
-    /// Drops whatever is unfinished after `target`, since a reply can't go on from inside a value.
-    fn drop_unfinished(&mut self, document: &Document, target: &Target) {
-        if !self.ends_at_hole() {
-            self.written.truncate(document.finished_until().max(target.span.end));
-        }
-    }
-
-    /// Cuts the text back to the start of `target`, which must come before any hole.
-    fn cut(&mut self, target: &Target, steering: Steering, may_write_on: bool) {
-        let mut after = Scored::default();
-        after.push(target.closer(), None);
-        after.append(self.written.split_off(target.span.end));
-        let has_only_brackets = after.text().trim_matches([']', '}']).is_empty();
-        let writes_on =
-            may_write_on && has_only_brackets && target.closer().is_empty() && !self.ends_at_hole();
-        self.written.truncate(target.span.start);
-        self.written.push(target.lead_after(self.written.text()), None);
-        let hole = Hole {
-            path: target.path.clone(),
-            steering: Some(steering),
-            after: (!writes_on).then_some(after),
-        };
-        self.holes.push_front(hole);
-    }
-}
 
 impl Conversation {
     /// Takes an event of a reply that is being looked over. `None` means that the reply goes on as it is.
