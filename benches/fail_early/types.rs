@@ -14,7 +14,6 @@ struct Guest {
 }
 
 #[derive(Debug, Output)]
-#[expect(dead_code, reason = "it is only checked and printed")]
 pub struct Mystery {
     #[output(trim, len = 1..=40)]
     title: String,
@@ -23,7 +22,6 @@ pub struct Mystery {
 }
 
 #[derive(Debug, Output)]
-#[expect(dead_code, reason = "it is only checked and printed")]
 struct Hero {
     #[output(trim, len = 2..=20)]
     name: String,
@@ -57,7 +55,6 @@ fn leader_is_a_hero(party: &Party) -> Result<(), Issue> {
 
 /// Nothing was tuned on this one.
 #[derive(Debug, Output)]
-#[expect(dead_code, reason = "it is only checked and printed")]
 pub struct Advert {
     #[output(trim, len = 3..=24)]
     product: String,

@@ -63,6 +63,56 @@ fn a_date_that_reads_two_ways_is_not_guessed() {
 }
 
 #[test]
+fn a_list_loses_what_is_invented_or_repeated_but_nothing_that_is_there() {
+    #[derive(Debug, Output)]
+    struct Guest {
+        name: Option<String>,
+        is_late: bool,
+    }
+    let guests = ["Zed", "Ada", "Ada", "Ada"].map(|name| json!({ "name": name, "is_late": false }));
+    let model =
+        Scripted::new([json!(guests), json!(["2023-04-03"]), json!(["ada@example.co"])]).model();
+    let guests =
+        model.agent().extract::<Vec<Guest>>().ask("Ada came, and then Ada again.").wait().unwrap();
+    assert_eq!((guests.data.len(), guests.span("[1].name")), (2, Some(19..22)));
+    let dates = model.agent().extract::<Vec<chrono::NaiveDate>>().ask("On 03/04/2023.").wait();
+    assert_eq!(dates.unwrap_err().kind(), ErrorKind::Invalid);
+    assert!(
+        model
+            .agent()
+            .extract::<Vec<String>>()
+            .ask("jo.ada@example.co.uk")
+            .wait()
+            .unwrap()
+            .data
+            .is_empty()
+    );
+}
+
+#[test]
+fn one_inferred_variant_exempts_no_other_and_a_caught_value_has_no_span() {
+    #[derive(Debug, Output)]
+    #[serde(untagged)]
+    enum Price {
+        Guess(#[output(inferred)] String),
+        Amount(u32),
+    }
+    #[derive(Debug, Output)]
+    struct Offer {
+        price: Option<Price>,
+        #[output(range = 1..=3, catch = 1)]
+        stars: u8,
+    }
+    let model = Scripted::new(
+        [json!(777), json!("cheap")].map(|price| json!({ "price": price, "stars": 5 })),
+    )
+    .model();
+    let ask = || model.agent().extract::<Offer>().ask("5 stars").wait().unwrap();
+    assert!(matches!(ask(), reply if reply.data.price.is_none() && reply.span("stars").is_none()));
+    assert!(matches!(ask().data.price, Some(Price::Guess(_))));
+}
+
+#[test]
 fn no_form_that_the_reader_takes_lets_an_invention_through() {
     #[derive(Debug, Output)]
     enum Pay {

@@ -83,6 +83,41 @@ fn windows_are_merged_by_place_whatever_their_size() {
 }
 
 #[test]
+fn judgements_and_inferred_lists_come_from_every_window() {
+    #[derive(Debug, Output)]
+    struct Status {
+        is_cancelled: Option<bool>,
+        #[output(inferred)]
+        risks: Vec<String>,
+    }
+    let script = Scripted::from_fn(|request| {
+        let (text, is_there) =
+            (request.turn[0].text(), |word| request.turn[0].text().contains(word));
+        let risks =
+            Vec::from_iter(["Owner", "CANCELLED"].into_iter().filter(|word| is_there(*word)));
+        match text.len() > 2000 {
+            true => Step::error(ProviderError::new(Fault::Request, "prompt is too long")),
+            false => {
+                json!({ "is_cancelled": is_there("CANCELLED").then_some(true), "risks": risks })
+                    .into()
+            }
+        }
+    });
+    let status = script
+        .model()
+        .agent()
+        .extract::<Status>()
+        .ask(ledger(100) + "CANCELLED")
+        .wait()
+        .unwrap()
+        .data;
+    assert_eq!(
+        (status.is_cancelled, status.risks.join(" ")),
+        (Some(true), "Owner CANCELLED".into())
+    );
+}
+
+#[test]
 fn two_windows_that_disagree_are_an_issue() {
     let error = clerk(2000)
         .model()

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use serde::Serialize;
 use serde_json::{Value, json};
 use typed_output::RepairKind::*;
-use typed_output::{Change, Format, Output, Partial, Path, Plain, RepairKind, Tracker};
+use typed_output::{Change, Format, Output, Partial, Plain, RepairKind, Tracker};
 
 use crate::{issues, read};
 

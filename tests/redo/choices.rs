@@ -71,7 +71,8 @@ fn is_taken(dialect: Dialect, path: &str, reply: &Value) -> bool {
 
 #[test]
 fn a_string_is_limited_wherever_it_is_and_however_it_is_written() {
-    let places: [(&str, fn(&str) -> Value); 22] = [
+    type Written = fn(&str) -> Value;
+    let places: [(&str, Written); 22] = [
         ("action.exit", |it| json!({ "action": { "Go": { "exit": it } } })),
         ("action.exit", |it| json!({ "action": { "flee": { "exit": it, "speed": 1 } } })),
         ("action.Go.exit", |it| json!({ "action": json!({ "Go": { "exit": it } }) })),

@@ -1,6 +1,6 @@
 //! Merges what the windows of a long input gave into one reply.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use indexmap::IndexMap;
@@ -19,7 +19,7 @@ pub struct Merged {
     disagreements: Issues,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 enum Part {
     #[default]
     Null,
@@ -34,10 +34,8 @@ enum Part {
 
 impl Merged {
     /// Takes in a window's reply, whose `spans` are bytes of the whole input. Windows must come in order.
-    ///
-    /// Its options, bools and inferred values count only if something in it stands in the input.
     pub fn add(&mut self, window: &Blueprint, reply: &str, spans: &HashMap<Path, Range<usize>>) {
-        let Some(document) = window.find(reply).filter(|_| !spans.is_empty()) else { return };
+        let Some(document) = window.find(reply) else { return };
         let mut root = window.root(&document);
         if let Some(inner) =
             root.enter(&Segment::Key(WRAPPER.into())).filter(|_| window.has_wrapper(&document))
@@ -48,13 +46,13 @@ impl Merged {
         self.value.merge(Part::new(&root, spans), &Path::default(), &mut self.disagreements);
     }
 
-    /// The JSON of the whole, or `None` if no window had anything.
+    /// The JSON of the whole.
     ///
     /// # Errors
     /// Two windows gave different values for one field.
-    pub fn finish(self) -> Result<Option<String>, Issues> {
+    pub fn finish(self) -> Result<String, Issues> {
         self.disagreements.into_result()?;
-        Ok((!matches!(self.value, Part::Null)).then(|| self.value.json()))
+        Ok(self.value.json())
     }
 }
 
@@ -62,9 +60,13 @@ impl Part {
     fn new(spot: &Spot<'_>, spans: &HashMap<Path, Range<usize>>) -> Self {
         let members = spot.members().map(|member| {
             let is_inferred = spot.infers(member.value.step());
-            let part = match is_inferred && member.value.kind() != Kinds::NULL {
-                true => Self::Inferred(member.value.json().into()),
-                false => Self::new(&member, spans),
+            let inferred = |json: &str| Self::Inferred(json.into());
+            let part = match member.value.kind() {
+                Kinds::LIST if is_inferred => Self::List(
+                    member.value.members().map(|it| (0..0, inferred(it.json()))).collect(),
+                ),
+                kind if is_inferred && kind != Kinds::NULL => inferred(member.value.json()),
+                _ => Self::new(&member, spans),
             };
             (member, part)
         });
@@ -79,8 +81,6 @@ impl Part {
                 };
                 let mut items =
                     Vec::from_iter(members.map(|(it, part)| (place(it).unwrap_or_default(), part)));
-                // All that was text in such an item was invented.
-                items.retain(|(place, item)| !place.is_empty() || !item.has_null());
                 items.sort_by_key(|(place, _)| place.end);
                 Self::List(items)
             }
@@ -121,8 +121,24 @@ impl Part {
         }
     }
 
-    fn has_null(&self) -> bool {
-        matches!(self, Self::Object(entries) if entries.values().any(|it| matches!(it, Self::Null)))
+    /// Whether the two have some string at one place in the input.
+    fn shares_text(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Scalar(json, Some(own)), Self::Scalar(_, Some(other))) => {
+                json.starts_with('"') && overlap(own, other)
+            }
+            (Self::Object(own), Self::Object(other)) => {
+                own.iter().any(|(key, part)| other.get(key).is_some_and(|it| part.shares_text(it)))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the two could be merged.
+    fn agrees(&self, other: &Self) -> bool {
+        let mut issues = Issues::new();
+        self.clone().merge(other.clone(), &Path::default(), &mut issues);
+        issues.is_empty()
     }
 
     fn json(&self) -> String {
@@ -150,16 +166,21 @@ fn merge_items(
 ) {
     let (unplaced, before) = (old.partition_point(|(place, _)| place.is_empty()), old.len());
     let mut first_moved = before;
+    let known = HashSet::<_>::from_iter(old[..unplaced].iter().map(|(_, item)| item.json()));
     // Items of one window that share a place are matched with the other window's in order.
     let mut next = 0;
     for (place, item) in new {
+        if place.is_empty() && known.contains(&item.json()) {
+            continue;
+        }
         let from = old[..before].partition_point(|(known, _)| known.end <= place.start).max(next);
-        let twin = match place.is_empty() {
-            true => (0..unplaced).find(|&at| old[at].1.json() == item.json()),
-            false => Some(from).filter(|&at| at < before && overlap(&old[at].0, &place)),
-        };
+        // An item that a window's edge cut may lack its longest string there.
+        let is_cut = |&at: &usize| old[at].1.shares_text(&item) && old[at].1.agrees(&item);
+        let mut beside = from.saturating_sub(1).max(next)..before.min(from + 1);
+        let twin = Some(from)
+            .filter(|&at| at < before && overlap(&old[at].0, &place))
+            .or_else(|| beside.find(is_cut));
         match twin {
-            Some(_) if place.is_empty() => {}
             Some(at) => {
                 old[at].1.merge(item, &path.join(&Segment::Index(at)), issues);
                 next = at + 1;

@@ -9,13 +9,18 @@ use crate::shape::Kinds;
 /// Whether the field that has this schema is `inferred`.
 pub(super) fn is_inferred(node: &Node) -> bool {
     node.description.contains(INFERRED)
-        || matches!(&node.of, Type::AnyOf(forms) if forms.iter().any(is_inferred))
+        || matches!(&node.of, Type::AnyOf(forms) if forms.iter().all(|it| it.of == Type::Null || is_inferred(it)))
 }
 
 impl Spot<'_> {
     pub(super) fn infers(&self, step: &Segment) -> bool {
         let nodes = Vec::from_iter(self.nodes_at(step).into_iter().filter(|node| !node.is_never()));
         !nodes.is_empty() && nodes.into_iter().all(is_inferred)
+    }
+
+    /// Whether each form that it has is inferred, as a variant or a newtype can be.
+    pub(super) fn is_inferred(&self) -> bool {
+        self.own_forms().next().is_some() && self.own_forms().all(is_inferred)
     }
 
     pub(super) fn takes_null(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Traces each string, number and date of a reply to its place in the input.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::places::is_inferred;
@@ -26,10 +27,22 @@ pub struct Traced {
     pub spans: Vec<(Path, Range<usize>)>,
     /// One for each required value that the input lacks, by its path in the reply.
     pub issues: Issues,
-    /// How many of the values that the type can't do without the input has, and how many it lacks.
-    required: [usize; 2],
+    /// Whether the input has one of the values that the type can't do without, and whether it lacks one.
+    has_required: bool,
+    lacks_required: bool,
+    is_wrapped: bool,
     /// The paths of the items that were dropped, as the reply has them and in order.
     dropped_items: Vec<Path>,
+}
+
+/// How far a [`Traced`] had come.
+#[derive(Clone, Copy)]
+struct Mark {
+    json: usize,
+    repairs: usize,
+    spans: usize,
+    issues: usize,
+    dropped_items: usize,
 }
 
 struct Tracer<'a> {
@@ -49,7 +62,8 @@ impl Blueprint {
             return Traced { json: document.text().into(), ..tracer.traced };
         }
         tracer.member(&root, &Path::default(), root.takes_null(), true);
-        if self.has_wrapper(document) {
+        tracer.traced.is_wrapped = self.has_wrapper(document);
+        if tracer.traced.is_wrapped {
             tracer.traced.spans.iter_mut().for_each(|(path, _)| path.0 = path.0.split_off(1));
         }
         if tracer.traced.repairs.is_empty() {
@@ -63,7 +77,8 @@ impl Blueprint {
     pub fn without_bargaining(&self, traced: &Traced, issues: Issues) -> Issues {
         let Some(document) = self.find(&traced.json) else { return issues };
         let judged = |mut issue: Issue| {
-            let said = self.said_at(&document, issue.path());
+            let is_form = issue.message.contains(written::LEAD);
+            let said = self.said_at(&document, issue.path()).filter(|_| !is_form);
             issue.path = traced.as_written(issue.path);
             let Some(json) = said else { return issue };
             let (shown, is_scalar) = (excerpt(json), !json.starts_with(['{', '[']));
@@ -98,7 +113,7 @@ impl Blueprint {
         misfit.map(issue).into_iter().collect()
     }
 
-    /// The JSON at `path`, unless it is missing, inferred, or not in the form that was asked for.
+    /// The JSON at `path`, unless it is missing, inferred, or not of the kind that was asked for.
     fn said_at<'d>(&'d self, document: &'d Document, path: &Path) -> Option<&'d str> {
         let mut spot = self.root(document);
         for step in path.segments() {
@@ -107,10 +122,7 @@ impl Blueprint {
             });
             spot = inner.filter(|_| !spot.infers(step))?;
         }
-        let is_formed =
-            |text: String| matches!(wanted(&spot, &text), Wanted::Text(_)) != is_dated(&spot);
-        let has_form =
-            spot.own_forms().next().is_some() && spot.value.string().is_none_or(is_formed);
+        let has_form = spot.own_forms().next().is_some() && !spot.is_inferred();
         (has_form && spot.value.kind() != Kinds::NULL).then(|| spot.value.json())
     }
 }
@@ -118,7 +130,38 @@ impl Blueprint {
 impl Traced {
     /// Whether the input has none of the values that the type can't do without.
     pub fn has_nothing(&self) -> bool {
-        self.required[0] == 0 && self.required[1] > 0
+        self.lacks_required && !self.has_required
+    }
+
+    /// The spans, but for those of values that the reader's `repairs` replaced with their `catch`.
+    pub fn into_spans(mut self, repairs: &[Repair]) -> Vec<(Path, Range<usize>)> {
+        let caught = repairs.iter().filter(|repair| repair.kind == RepairKind::Caught);
+        let caught = HashSet::<_>::from_iter(
+            caught.filter_map(|it| it.path.0.get(self.is_wrapped.into()..)),
+        );
+        self.spans
+            .retain(|(path, _)| !(0..=path.0.len()).any(|len| caught.contains(&path.0[..len])));
+        self.spans
+    }
+
+    fn mark(&self) -> Mark {
+        Mark {
+            json: self.json.len(),
+            repairs: self.repairs.len(),
+            spans: self.spans.len(),
+            issues: self.issues.len(),
+            dropped_items: self.dropped_items.len(),
+        }
+    }
+
+    /// Takes back all since `mark`, which was of the value at `path`.
+    fn drop_since(&mut self, mark: Mark, path: &Path) {
+        self.json.truncate(mark.json);
+        self.repairs.truncate(mark.repairs);
+        self.spans.truncate(mark.spans);
+        self.issues.list.truncate(mark.issues);
+        self.dropped_items.truncate(mark.dropped_items);
+        self.repairs.push(Repair { path: path.clone(), kind: RepairKind::NotInInput });
     }
 
     fn as_written(&self, mut path: Path) -> Path {
@@ -135,33 +178,35 @@ impl Traced {
 }
 
 impl Tracer<'_> {
-    /// Writes a value, which is to be at `path`. One that `is_optional` is written as null if nothing
-    /// in it stands in the input, and false is returned.
-    fn member(
-        &mut self,
-        spot: &Spot<'_>,
-        path: &Path,
-        is_optional: bool,
-        is_required: bool,
-    ) -> bool {
-        let Traced { json, repairs, spans, issues, dropped_items, .. } = &self.traced;
-        let before = (json.len(), repairs.len(), spans.len(), issues.len(), dropped_items.len());
+    /// Writes a value, which is to be at `path`. One that `is_optional` is null if nothing in it stands in the input.
+    fn member(&mut self, spot: &Spot<'_>, path: &Path, is_optional: bool, is_required: bool) {
+        let mark = self.traced.mark();
         self.value(spot, path, is_required && !is_optional);
         let traced = &mut self.traced;
-        let is_dropped =
-            is_optional && traced.spans.len() == before.2 && traced.issues.len() > before.3;
-        if is_dropped {
-            traced.json.replace_range(before.0.., "null");
-            traced.repairs.truncate(before.1);
-            traced.repairs.push(Repair { path: spot.path.clone(), kind: RepairKind::NotInInput });
-            traced.issues.list.truncate(before.3);
-            traced.dropped_items.truncate(before.4);
+        if is_optional && traced.spans.len() == mark.spans && traced.issues.len() > mark.issues {
+            traced.drop_since(mark, &spot.path);
+            traced.json += "null";
         }
-        !is_dropped
+    }
+
+    /// Whether the item since `mark` is invented, or is an earlier one again. One that could be read two ways is neither.
+    fn is_spurious(
+        &self,
+        mark: Mark,
+        json: &str,
+        earlier: &mut HashSet<(Range<usize>, String)>,
+    ) -> bool {
+        let (traced, issues) = (&self.traced, &self.traced.issues.list[mark.issues..]);
+        match anchor(traced.spans[mark.spans..].iter().map(|(_, span)| span)) {
+            _ if issues.iter().any(Issue::is_fatal) => false,
+            Some(place) => !earlier.insert((place.clone(), json.into())),
+            None => !issues.is_empty() || traced.repairs.len() > mark.repairs,
+        }
     }
 
     fn value(&mut self, spot: &Spot<'_>, path: &Path, is_required: bool) {
         match spot.value.kind() {
+            _ if spot.is_inferred() => {}
             Kinds::OBJECT | Kinds::LIST => return self.members(spot, path, is_required),
             Kinds::STRING | Kinds::NUMBER if !spot.is_label() && !spot.is_listed() => {
                 self.scalar(spot, path, is_required)
@@ -173,13 +218,12 @@ impl Tracer<'_> {
 
     fn members(&mut self, spot: &Spot<'_>, path: &Path, is_required: bool) {
         let (is_list, is_sequence) = (spot.value.kind() == Kinds::LIST, spot.is_sequence());
-        let (mut count, mut item_end) = (0, 0);
+        let (mut count, mut item_end, mut items) = (0, 0, HashSet::new());
         let item_start =
             matches!(path.segments().last(), Some(Segment::Index(_))).then_some(self.near);
         self.traced.json.push(if is_list { '[' } else { '{' });
         for value in spot.value.members() {
-            let (start, spans, step) =
-                (self.traced.json.len(), self.traced.spans.len(), value.step());
+            let (mark, step) = (self.traced.mark(), value.step());
             self.traced.json += if count > 0 { "," } else { "" };
             let inner = path.join(&if is_list { Segment::Index(count) } else { step.clone() });
             if let Segment::Key(key) = step {
@@ -195,19 +239,27 @@ impl Tracer<'_> {
                 count += 1;
                 continue;
             };
-            self.near = match is_sequence {
-                true => self.item_start(&member, item_end),
-                false => item_start.unwrap_or(self.near),
-            };
-            let is_optional = is_sequence || member.takes_null() || spot.may_lack(step);
-            if self.member(&member, &inner, is_optional, is_required) || !is_sequence {
+            if !is_sequence {
+                self.near = item_start.unwrap_or(self.near);
+                self.member(
+                    &member,
+                    &inner,
+                    member.takes_null() || spot.may_lack(step),
+                    is_required,
+                );
                 count += 1;
-            } else {
-                self.traced.json.truncate(start);
-                self.traced.dropped_items.push(member.path);
+                continue;
             }
-            item_end = anchor(self.traced.spans[spans..].iter().map(|(_, span)| span))
-                .map_or(item_end, |it| it.end);
+            self.near = self.item_start(&member, item_end);
+            self.value(&member, &inner, false);
+            if self.is_spurious(mark, value.json(), &mut items) {
+                self.traced.drop_since(mark, &member.path);
+                self.traced.dropped_items.push(member.path);
+            } else {
+                count += 1;
+                let spans = self.traced.spans[mark.spans..].iter().map(|(_, span)| span);
+                item_end = anchor(spans).map_or(item_end, |it| it.end);
+            }
         }
         self.traced.json.push(if is_list { ']' } else { '}' });
     }
@@ -242,11 +294,11 @@ impl Tracer<'_> {
         let issue = match self.source.find(wanted(spot, &text), self.near) {
             Found::At(span) => {
                 self.near = span.end;
-                self.traced.required[0] += usize::from(is_required);
+                self.traced.has_required |= is_required;
                 return self.traced.spans.push((path.clone(), span));
             }
             Found::Ambiguous(span) => {
-                self.traced.required[0] += usize::from(is_required);
+                self.traced.has_required |= is_required;
                 Issue::new(format!(
                     "{:?} in the text could be read two ways",
                     excerpt(&self.text[span])
@@ -254,7 +306,7 @@ impl Tracer<'_> {
                 .fatal()
             }
             Found::Absent => {
-                self.traced.required[1] += usize::from(is_required);
+                self.traced.lacks_required |= is_required;
                 Issue::new(format!("{} {NOT_IN_TEXT}", shown()))
             }
         };
@@ -278,10 +330,6 @@ fn forms<'s>(spot: &'s Spot<'_>) -> impl Iterator<Item = &'static str> + 's {
     })
 }
 
-fn is_dated(spot: &Spot<'_>) -> bool {
-    forms(spot).next().is_some()
-}
-
 /// A date or a number that was copied as the text has it is looked for as text. The reader corrects its form.
 fn wanted<'t>(spot: &Spot<'_>, text: &'t str) -> Wanted<'t> {
     let has = |at: usize, sign: u8| {
@@ -294,9 +342,7 @@ fn wanted<'t>(spot: &Spot<'_>, text: &'t str) -> Wanted<'t> {
     match forms(spot).next() {
         _ if spot.value.kind() == Kinds::NUMBER || is_number() => Wanted::Number(text),
         Some(written::DATE) if has(4, b'-') && text.len() == 10 => Wanted::Date(text),
-        Some(written::TIME | written::TIME_WITH_OFFSET) if has(2, b':') && has(5, b':') => {
-            Wanted::Time(text)
-        }
+        Some(written::TIME | written::TIME_WITH_OFFSET) if has(2, b':') => Wanted::Time(text),
         Some(written::DATE_TIME | written::INSTANT) if has(4, b'-') && has(10, b'T') => {
             Wanted::DateTime(text)
         }

@@ -71,6 +71,7 @@ impl<'a> Numbers<'a> {
             }
             return;
         }
+        let mark = mark.or(matches!(before.text(), "$" | "£").then_some("."));
         let point = numeral.value(".");
         let comma = if is_plain { None } else { numeral.value(",") };
         let values = match (point, comma, mark) {

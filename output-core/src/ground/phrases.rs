@@ -46,6 +46,7 @@ impl Phrases {
         let candidates = wanted.windows(width).map(|run| places.of(run)).enumerate();
         let (offset, rarest) = candidates.min_by_key(|(_, places)| places.len())?;
 
+        let is_code = phrase.iter().any(glues);
         let from = tokens.before(near) + offset;
         let (before, after) = rarest.split_at(rarest.partition_point(|&place| place < from));
         after.iter().chain(before.iter().rev()).find_map(|place| {
@@ -53,7 +54,9 @@ impl Phrases {
             let run = start..start + wanted.len();
             let here = keys.get(run.clone())?;
             let is_same = here[0].0 == wanted[0].0 && here[1..] == wanted[1..];
-            (is_same && is_whole(tokens.at(start), tokens.at(run.end))).then(|| tokens.bytes(run))
+            let is_cut = is_code && (glues(tokens.at(start).back()) || glues(tokens.at(run.end)));
+            (is_same && !is_cut && is_whole(tokens.at(start), tokens.at(run.end)))
+                .then(|| tokens.bytes(run))
         })
     }
 }
@@ -67,6 +70,16 @@ fn is_whole(first: Cursor<'_>, after: Cursor<'_>) -> bool {
 /// Whether this token and the one before it are parts of one code, such as `A12`.
 fn touches(token: Cursor<'_>) -> bool {
     token.is_tight() && [token, token.back()].iter().all(|it| it.is_word() || it.is_digits())
+}
+
+/// Whether this mark holds together an address or a code, such as `jo.ada@example.co` or `INV-12-B`.
+fn glues(mark: Cursor<'_>) -> bool {
+    let is_part = |it: Cursor<'_>| it.is_word() || it.is_digits();
+    matches!(mark.text(), "." | "@" | "_" | "-")
+        && mark.is_tight()
+        && mark.next().is_tight()
+        && is_part(mark.back())
+        && is_part(mark.next())
 }
 
 /// Whether this mark is inside a number, date or time. A lone dash makes a range instead.

@@ -1,5 +1,8 @@
 //! How dates and times are written, for prompts and issues alike.
 
+/// What each of these begins with, by which an issue is known to be with a value's form.
+#[cfg(feature = "extract")]
+pub const LEAD: &str = "written as ";
 pub const DATE: &str = "written as YYYY-MM-DD";
 pub const TIME: &str = "written as HH:MM:SS";
 pub const TIME_WITH_OFFSET: &str = "written as HH:MM:SS, then Z or an offset as +HH:MM";

@@ -18,7 +18,7 @@ use crate::driver::{
     Backend, Driver, Ended, Identity, Judge, Live, Name, Progress, Subject, spans,
 };
 use crate::error::Cause;
-use crate::extraction::{self, Extraction, Reader, SharedReading, Windowed};
+use crate::extraction::{self, Extraction, SharedWindowLog, WindowReader, Windowed};
 use crate::messages::Messages;
 use crate::provider::{Content, Message, Usage};
 use crate::stored::FormatVersion;
@@ -77,7 +77,7 @@ pub(crate) struct Run<'r, T, R> {
     agent: Agent<T, R>,
     pub driver: Box<Driver<'r, Accepted<T>>>,
     basis: Basis,
-    windows: Option<SharedReading>,
+    windows: Option<SharedWindowLog>,
     span: Span,
     is_nested: bool,
 }
@@ -162,7 +162,7 @@ impl<T, R> Agent<T, R> {
     }
 
     /// Each window is read by an agent like this one, with its history, that may leave anything out.
-    fn window_reader(&self, extraction: &Extraction, whole: Arc<Blueprint>) -> Reader {
+    fn window_reader(&self, extraction: &Extraction, whole: Arc<Blueprint>) -> WindowReader {
         let (config, history, format) =
             (self.config.clone(), self.history.clone(), extraction.window.clone());
         let agent = move || {
@@ -170,7 +170,7 @@ impl<T, R> Agent<T, R> {
             prompts::append(&mut config.system, prompts::WINDOW);
             AgentBuilder::resume(config, history.now().into()).answer_with(format.clone())
         };
-        Reader { agent: Arc::new(agent), whole, can_decline: extraction.can_decline }
+        WindowReader { agent: Arc::new(agent), whole, can_decline: extraction.can_decline }
     }
 
     /// Ends a call that never reached the loop.
@@ -224,14 +224,13 @@ impl<'r, T: Send + 'r, R> Run<'r, T, R> {
         {
             let greedy = (!provider.refuses_temperature).then_some(0.0);
             prompt.settings.temperature = prompt.settings.temperature.or(greedy);
-            let reading = windows.insert(SharedReading::default()).clone();
-            judge = extraction::judge(judge, blueprint.clone(), reading.clone(), |it, spans| {
+            let log = windows.insert(SharedWindowLog::default()).clone();
+            judge = extraction::judge(judge, blueprint.clone(), log.clone(), |it, spans| {
                 Accepted { spans, ..it }
             });
             if !is_nested {
                 let reader = agent.window_reader(extraction, blueprint);
-                backend =
-                    Box::new(Windowed { usual: backend, reader, name: question.name, reading });
+                backend = Box::new(Windowed { usual: backend, reader, name: question.name, log });
             }
         }
         let conversation = Conversation::new(prompt, record, options, provider);
@@ -256,17 +255,12 @@ impl<'r, T: Send + 'r, R> Run<'r, T, R> {
     pub fn end(self) -> Result<Reply<R>, Error> {
         let Self { agent, driver, basis, windows, span, is_nested } = self;
         let Ended { result, mut record, unstored } = driver.end();
-        let reading = windows.as_ref().map(SharedReading::take).unwrap_or_default();
-        record.windows = reading.records;
+        let log = windows.as_ref().map(SharedWindowLog::take).unwrap_or_default();
+        record.windows = log.records;
         let Accepted { value, text, spans } = match result {
             Ok(accepted) => accepted,
             Err(cause) => {
-                return Err(agent.failure(
-                    reading.failure.unwrap_or(cause),
-                    record,
-                    &span,
-                    is_nested,
-                ));
+                return Err(agent.failure(log.failure.unwrap_or(cause), record, &span, is_nested));
             }
         };
         record.spans = spans;

@@ -45,7 +45,7 @@ impl Conversation {
         }
         place.next_look = len + len / GROWTH_BETWEEN_LOOKS;
 
-        while !self.in_place.holes.front().is_some_and(|hole| hole.after.is_none())
+        while self.in_place.holes.front().is_none_or(|hole| hole.after.is_some())
             && let Some(document) = self.in_place.document(&blueprint)
         {
             let mut issues = if may_close { blueprint.issues(&document) } else { Issues::new() };

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use futures_util::FutureExt;
 use output_core::{Blueprint, Issue, Issues, NOT_IN_TEXT, Path, Source, Traced};
 
-use super::SharedReading;
+use super::SharedWindowLog;
 use crate::Record;
 use crate::conversation::{Candidate, Conversation, Verdict, prompts};
 use crate::driver::Judge;
@@ -18,7 +18,7 @@ type Spans = Vec<(Path, Range<usize>)>;
 pub(crate) fn judge<'r, V: Send + 'r>(
     usual: Judge<'r, V>,
     blueprint: Arc<Blueprint>,
-    windows: SharedReading,
+    windows: SharedWindowLog,
     with_spans: fn(V, Spans) -> V,
 ) -> Judge<'r, V> {
     let source = OnceLock::new();
@@ -48,8 +48,8 @@ pub(crate) fn judge<'r, V: Send + 'r>(
             if is_merged {
                 verdict.issues = verdict.issues.into_iter().map(Issue::fatal).collect();
             }
-            verdict.repairs.extend(traced.repairs);
-            (value.map(|value| with_spans(value, traced.spans)), verdict)
+            verdict.repairs.extend_from_slice(&traced.repairs);
+            (value.map(|value| with_spans(value, traced.into_spans(&verdict.repairs))), verdict)
         }))
     })
 }

@@ -5,7 +5,7 @@ mod judge;
 mod windows;
 
 pub(crate) use judge::judge;
-pub(crate) use windows::{Reader, SharedReading, Windowed};
+pub(crate) use windows::{SharedWindowLog, WindowReader, Windowed};
 
 /// What an agent that extracts has in its plan.
 pub(crate) struct Extraction {

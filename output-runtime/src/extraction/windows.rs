@@ -28,35 +28,35 @@ const MOST_OVERLAP: usize = 2048;
 
 /// What came of reading in windows.
 #[derive(Default)]
-pub(crate) struct Reading {
+pub(crate) struct WindowLog {
     pub records: Vec<Record>,
     pub failure: Option<Cause>,
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct SharedReading(Arc<Mutex<Option<Reading>>>);
+pub(crate) struct SharedWindowLog(Arc<Mutex<Option<WindowLog>>>);
 
-impl SharedReading {
+impl SharedWindowLog {
     pub fn is_used(&self) -> bool {
         self.lock().is_some()
     }
 
-    pub fn take(&self) -> Reading {
+    pub fn take(&self) -> WindowLog {
         self.lock().take().unwrap_or_default()
     }
 
-    fn update<T>(&self, change: impl FnOnce(&mut Reading) -> T) -> T {
+    fn update<T>(&self, change: impl FnOnce(&mut WindowLog) -> T) -> T {
         change(self.lock().get_or_insert_default())
     }
 
-    fn lock(&self) -> MutexGuard<'_, Option<Reading>> {
+    fn lock(&self) -> MutexGuard<'_, Option<WindowLog>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// What it takes to read an agent's input in windows.
 #[derive(Clone)]
-pub(crate) struct Reader {
+pub(crate) struct WindowReader {
     /// Makes the agent that reads one window. Most calls never need it.
     pub agent: Arc<dyn Fn() -> Agent<()> + Send + Sync>,
     /// The form of the whole reply.
@@ -68,9 +68,9 @@ pub(crate) struct Reader {
 /// Asks as `usual` does, unless the input turns out to be too long.
 pub(crate) struct Windowed {
     pub usual: Box<dyn Backend>,
-    pub reader: Reader,
+    pub reader: WindowReader,
     pub name: Name,
-    pub reading: SharedReading,
+    pub log: SharedWindowLog,
 }
 
 impl Backend for Windowed {
@@ -80,8 +80,7 @@ impl Backend for Windowed {
         if recorded.is_some() || len < 2 * SMALLEST || record.input.images().len() > 0 {
             return Ok(Replying { events, span, recorded });
         }
-        let (reader, name, reading) =
-            (self.reader.clone(), self.name.clone(), self.reading.clone());
+        let (reader, name, log) = (self.reader.clone(), self.name.clone(), self.log.clone());
         let input = Arc::<str>::from(&turn[0].text()[..len]);
         let in_windows = move |size: usize| {
             let windows = Windows {
@@ -89,7 +88,7 @@ impl Backend for Windowed {
                 reader: reader.clone(),
                 input: input.clone(),
                 name: name.clone(),
-                reading: reading.clone(),
+                log: log.clone(),
             };
             windows.reply(size).map(stream::iter).flatten_stream().boxed()
         };
@@ -128,10 +127,10 @@ impl Backend for Windowed {
 
 struct Windows {
     agent: Agent<()>,
-    reader: Reader,
+    reader: WindowReader,
     input: Arc<str>,
     name: Name,
-    reading: SharedReading,
+    log: SharedWindowLog,
 }
 
 /// Each reply, with where its window begins.
@@ -139,14 +138,14 @@ type Replies = Result<Vec<(usize, Reply<()>)>, Cause>;
 
 impl Windows {
     async fn reply(self, size: usize) -> Vec<Result<Event, ProviderError>> {
-        self.reading.update(|_| ());
+        self.log.update(|_| ());
         match self.merged(size).await {
             Ok(json) => vec![
                 Ok(Event::Text(json)),
                 Ok(Event::Finish(Finish::new(Stop::Done, Usage::default()))),
             ],
             Err(cause) => {
-                self.reading.update(|reading| reading.failure = Some(cause));
+                self.log.update(|log| log.failure = Some(cause));
                 vec![Err(ProviderError::new(Fault::Request, "a window failed"))]
             }
         }
@@ -165,9 +164,9 @@ impl Windows {
         let concurrency = self.agent.model().provider.capabilities().concurrency.max(1);
         let rest =
             stream::iter(rest).map(|window| self.read_or_split(window)).buffered(concurrency);
-        let empty = first.first().map(|(_, reply)| reply.text.clone());
         let (mut replies, mut merged) = (stream::iter([Ok(first)]).chain(rest), Merged::default());
         let (blueprint, mut tokens) = (self.agent.blueprint()?, 0u64);
+        let mut has_nothing = self.reader.can_decline;
         while let Some(next) = replies.next().await {
             for (start, Reply { text, record, .. }) in next? {
                 let spans = record
@@ -175,8 +174,9 @@ impl Windows {
                     .iter()
                     .map(|(path, it)| (path.clone(), start + it.start..start + it.end));
                 merged.add(&blueprint, &text, &HashMap::from_iter(spans));
+                has_nothing &= record.spans.is_empty();
                 tokens = tokens.saturating_add(record.usage().total());
-                self.reading.update(|reading| reading.records.push(record));
+                self.log.update(|log| log.records.push(record));
             }
             if let Some(most) =
                 self.agent.config.options.budget.tokens.filter(|&most| tokens > most)
@@ -184,10 +184,10 @@ impl Windows {
                 return Err(Cause::OverBudget(Spent::Tokens(most)));
             }
         }
-        let nothing = || Cause::NotFound("no part of the text holds any of its values".into());
-        let json =
-            merged.finish().map_err(Cause::Invalid)?.map(|json| self.reader.whole.wrap(json));
-        json.or(empty.filter(|_| !self.reader.can_decline)).ok_or_else(nothing)
+        if has_nothing {
+            return Err(Cause::NotFound("no part of the text holds any of its values".into()));
+        }
+        merged.finish().map(|json| self.reader.whole.wrap(json)).map_err(Cause::Invalid)
     }
 
     /// Some parts of a text take more tokens than others.
@@ -218,7 +218,7 @@ impl Windows {
         let outcome: Result<_, Error> =
             async { Run::start(self.agent.handle(), question)?.finish().await }.await;
         outcome.map(|reply| vec![(window.start, reply)]).map_err(|error| {
-            self.reading.update(|reading| reading.records.extend(error.record().cloned()));
+            self.log.update(|log| log.records.extend(error.record().cloned()));
             error.cause().clone()
         })
     }
