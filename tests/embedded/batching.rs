@@ -37,7 +37,7 @@ async fn concurrent_requests_get_their_own_answers_and_decode_what_they_share_on
 
 #[tokio::test]
 async fn requests_that_overfill_the_cache_wait_their_turn() {
-    let decoded = echo_all(&load(256).await, &WORDS, &" and so on,".repeat(10)).await;
+    let decoded = echo_all(&load(256).await, &WORDS, &" and so on,".repeat(12)).await;
     assert!(decoded.iter().sum::<u64>() > 2 * 256, "{decoded:?}");
 }
 

@@ -39,7 +39,9 @@ fn tickets() -> Vec<String> {
 async fn the_same_tickets_get_the_same_topics_alone_or_in_a_pool() {
     let mut agent =
         load(2048).await.agent().system("File the ticket by its topic.").answer::<Topic>();
-    for topic in ["Shipping", "Refund", "Billing", "Login", "Refund", "Shipping"] {
+    for topic in
+        ["Shipping", "Refund", "Login", "Billing", "Refund", "Shipping", "Login", "Billing"]
+    {
         let ticket = format!("I have a {} problem.", topic.to_lowercase());
         agent.add_messages([Message::user(ticket), Message::assistant(format!("{topic:?}"))]);
     }

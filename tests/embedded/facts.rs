@@ -52,7 +52,7 @@ fn copier<T: Send + 'static>(
     reply: &str,
     earlier: &[impl AsRef<str>],
 ) -> Agent<T> {
-    let mut agent = model.agent().retries(0).seed(1).max_tokens(60).answer_with(format);
+    let mut agent = model.agent().retries(0).temperature(0.0).max_tokens(60).answer_with(format);
     for input in earlier.iter().map(AsRef::as_ref) {
         agent.add_messages([Message::user(input), Message::assistant(reply.replace('_', input))]);
     }

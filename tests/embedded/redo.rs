@@ -56,8 +56,14 @@ async fn a_rejected_text_is_not_written_again_even_at_temperature_0() {
         #[refine(|_| Err("is dull"))]
         motto: String,
     }
-    let agent =
+    let mut agent =
         load(2048).await.agent().temperature(0.0).retries(1).max_tokens(200).answer::<Motto>();
+    for (trade, motto) in [("forge", "Strong as iron."), ("dairy", "Fresh every day.")] {
+        agent.add_messages([
+            Message::user(format!("Invent a motto for a {trade}.")),
+            Message::assistant(format!(r#"{{"motto": "{motto}"}}"#)),
+        ]);
+    }
     let error = agent.ask("Invent a motto for a bakery.").await.unwrap_err();
     let redos = &error.record().unwrap().attempts[0].redos;
     assert!(redos.len() > 1, "{}", error.record().unwrap());
