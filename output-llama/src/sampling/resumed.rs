@@ -56,6 +56,8 @@ impl Resumed {
     pub fn repeats(&self, cursor: &Cursor, trie: &TokTrie) -> Vec<TokenId> {
         let written = cursor.text.get(self.given.len()..).unwrap_or_default();
         let rests = self.forbidden.iter().filter_map(|text| text.strip_prefix(written));
+        // Forced or escaped text can complete one all the same, and must not then forbid every token.
+        let rests = rests.filter(|rest| !rest.is_empty());
         let rests = Vec::from_iter(rests.map(|rest| [self.owed(cursor), rest].concat()));
         let tokens = 0..if rests.is_empty() { 0 } else { trie.vocab_size() as TokenId };
         tokens
