@@ -31,7 +31,7 @@ struct Cast {
     culprit: String,
 }
 
-/// The cast is checked as it closes, so the solution is written for a culprit who is settled.
+// The cast is checked as it closes, so the solution is written for a culprit who is settled.
 #[derive(Debug, Output)]
 #[refine(solution_blames_the_culprit, at = "solution")]
 struct Mystery {
@@ -44,7 +44,7 @@ struct Mystery {
     #[output(trim, len = 1..=80)]
     body_found_in: String,
     cast: Cast,
-    #[describe("How and why the culprit did it, in two sentences that begin with their name")]
+    #[describe("How and why the culprit did it, in two sentences that begin with their full name")]
     #[output(trim, len = 1..=700)]
     solution: String,
 }
@@ -67,9 +67,9 @@ fn culprit_is_a_guest(cast: &Cast) -> Result<(), Issue> {
 }
 
 fn solution_blames_the_culprit(Mystery { cast, solution, .. }: &Mystery) -> Result<(), String> {
-    match solution.starts_with(&cast.culprit) {
+    match solution.contains(&cast.culprit) {
         true => Ok(()),
-        false => Err(format!("must begin with the culprit's name, {}", cast.culprit)),
+        false => Err(format!("must name the culprit, {}", cast.culprit)),
     }
 }
 

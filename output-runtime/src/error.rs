@@ -186,7 +186,7 @@ impl fmt::Display for Error {
         let attempts = self.record().map_or(&[][..], |record| &record.attempts);
         match &self.0.cause {
             Cause::Invalid(issues) if attempts.is_empty() || issues.iter().any(Issue::is_fatal) => {
-                write!(f, "the reply is not valid:\n{issues}")
+                return write!(f, "the reply is not valid:\n{issues}");
             }
             Cause::Invalid(issues) => {
                 let attempts = attempts.iter().filter(|attempt| !attempt.issues.is_empty()).count();

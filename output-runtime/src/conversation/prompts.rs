@@ -66,7 +66,7 @@ pub fn extraction(can_decline: bool) -> String {
     );
     if can_decline {
         let decline = format!(
-            r#"If the user's text is not of the kind asked for, reply {{"{NOT_FOUND}": "the reason"}}."#
+            r#"If the user's text is not of the kind asked for, reply with the one key "{NOT_FOUND}", and say in it what the text is."#
         );
         append(&mut words, &decline);
     }
