@@ -37,21 +37,26 @@ fn tickets() -> Vec<String> {
 
 #[tokio::test]
 async fn the_same_tickets_get_the_same_topics_alone_or_in_a_pool() {
-    let mut agent =
-        load(2048).await.agent().system("File the ticket by its topic.").answer::<Topic>();
-    for topic in
-        ["Shipping", "Refund", "Login", "Billing", "Refund", "Shipping", "Login", "Billing"]
-    {
-        let ticket = format!("I have a {} problem.", topic.to_lowercase());
-        agent.add_messages([Message::user(ticket), Message::assistant(format!("{topic:?}"))]);
-    }
+    // Each run has a fresh cache, since reused cells can round a near tie either way.
+    let filer = async || {
+        let mut agent =
+            load(2048).await.agent().system("File the ticket by its topic.").answer::<Topic>();
+        for topic in
+            ["Shipping", "Refund", "Login", "Billing", "Refund", "Shipping", "Login", "Billing"]
+        {
+            let ticket = format!("I have a {} problem.", topic.to_lowercase());
+            agent.add_messages([Message::user(ticket), Message::assistant(format!("{topic:?}"))]);
+        }
+        agent
+    };
+    let agent = filer().await;
     let (tickets, mut alone) = (tickets(), Vec::new());
     for ticket in &tickets {
         alone.push(agent.ask(ticket).await.unwrap().data);
     }
     assert!(HashSet::<_>::from_iter(&alone).len() > 1, "{alone:?}");
     for _ in 0..2 {
-        let outcomes = agent.pool(&tickets).await;
+        let outcomes = filer().await.pool(&tickets).await;
         assert_eq!(Vec::from_iter(outcomes.iter().map(|outcome| *outcome.read().unwrap())), alone);
     }
 }
